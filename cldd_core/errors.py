@@ -1,0 +1,60 @@
+"""Every failure that a user can act on. The API serves them as problem documents."""
+
+from typing import ClassVar
+
+
+class CLDDError(Exception):
+    """What went wrong, the field at fault if there is one, and what to do about it."""
+
+    status: ClassVar[int] = 500
+    default_code: ClassVar[str] = "internal-error"
+
+    def __init__(self, detail: str, *, remedy: str, field: str | None = None, code: str | None = None):
+        super().__init__(detail)
+        self.detail = detail
+        self.remedy = remedy
+        self.field = field
+        self.code = code or self.default_code
+
+    def __str__(self) -> str:
+        where = f"{self.field}: " if self.field else ""
+        return f"{where}{self.detail} {self.remedy}"
+
+
+class Unauthenticated(CLDDError):
+    status = 401
+    default_code = "unauthenticated"
+
+
+class Forbidden(CLDDError):
+    status = 403
+    default_code = "forbidden"
+
+
+class NotFound(CLDDError):
+    status = 404
+    default_code = "not-found"
+
+
+class Conflict(CLDDError):
+    status = 409
+    default_code = "conflict"
+
+
+class JobFailed(Conflict):
+    default_code = "job-failed"
+
+
+class TooLarge(CLDDError):
+    status = 413
+    default_code = "too-large"
+
+
+class BadInput(CLDDError):
+    status = 422
+    default_code = "bad-input"
+
+
+class Unavailable(CLDDError):
+    status = 503
+    default_code = "unavailable"

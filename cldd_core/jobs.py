@@ -1,0 +1,74 @@
+"""The shape of a job: split a plan into units, run one unit, assemble a report.
+
+The three functions are pure, so workers may run units in any order, on any machine, or twice.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, Protocol, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from cldd_core.books.book import Book
+from cldd_core.errors import NotFound
+from cldd_core.specs.base import Spec
+
+Plan = TypeVar("Plan", bound=Spec)
+Unit = TypeVar("Unit", bound=Spec)
+Result = TypeVar("Result", bound=Spec)
+Body = TypeVar("Body", bound=Spec)
+
+Cell = str | int | float | bool | None
+
+
+class Inputs(Protocol):
+    """The stored data that a plan names."""
+
+    def book(self, book_id: str, /) -> Book: ...
+
+    def blob(self, digest: str, /) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class Findings(Generic[Body]):
+    report: Body
+    """The kind's own fields, `request` and `seeds` among them. Sealing adds the rest of `Report`."""
+    rows: Sequence[Mapping[str, Cell]]
+    """The tidy table served as `rows.csv`. Every row has the same keys."""
+    detail: Spec | None = None
+    """A second document that only validators may read."""
+
+
+@dataclass(frozen=True)
+class JobKind(Generic[Plan, Unit, Result, Body]):
+    plan: type[Plan]
+    unit: type[Unit]
+    result: type[Result]
+    split: Callable[[Plan, Inputs], Sequence[Unit]]
+    """Runs at submission and fits no model. It raises `BadInput` for a plan that could not finish."""
+    run: Callable[[Plan, Unit, Inputs], Result]
+    assemble: Callable[[Plan, Sequence[Result], Inputs], Findings[Body]]
+    """Receives the results in the order of `split`."""
+
+    def run_here(self, plan: Plan, inputs: Inputs) -> Findings[Body]:
+        """Run the whole job in this process, on one thread as a worker would."""
+        units = self.split(plan, inputs)
+        with threadpool_limits(1):
+            return self.assemble(plan, [self.run(plan, unit, inputs) for unit in units], inputs)
+
+
+@dataclass(frozen=True)
+class InMemory:
+    """Inputs for use as a library: books and blobs under whatever keys the plan uses."""
+
+    books: Mapping[str, Book] = field(default_factory=dict)
+    blobs: Mapping[str, bytes] = field(default_factory=dict)
+
+    def book(self, book_id: str, /) -> Book:
+        if book_id not in self.books:
+            remedy = f"Pass it as books={{{book_id!r}: ...}}."
+            raise NotFound(f"No book {book_id!r} was given.", field="book_id", remedy=remedy)
+        return self.books[book_id]
+
+    def blob(self, digest: str, /) -> bytes:
+        return self.blobs[digest]

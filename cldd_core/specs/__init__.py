@@ -1,0 +1,1 @@
+"""Frozen descriptions of requests and results. Data only: nothing here imports numpy."""

@@ -1,0 +1,62 @@
+"""The base class and the field types that specs share."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+from cldd_core.errors import BadInput
+
+# Control characters are refused: Postgres cannot store NUL, and a terminal would obey the rest.
+PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=PRINTABLE)]
+Text = Annotated[str, StringConstraints(min_length=1, max_length=2000, pattern=PRINTABLE)]
+Id = Annotated[str, StringConstraints(min_length=1, max_length=64, pattern=r"^[A-Za-z0-9_-]+$")]
+Digest = Annotated[str, StringConstraints(pattern=r"^sha256:[0-9a-f]{64}$")]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Spec(BaseModel):
+    """Immutable, with no unknown keys and no NaN."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        defer_build=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+    )
+
+    @classmethod
+    def parse(cls, data: object) -> Self:
+        """Validate a user's input, raising `BadInput` that names the field at fault."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise invalid(error.errors()) from None
+
+
+def invalid(errors: Iterable[Mapping[str, Any]]) -> BadInput:
+    """Word pydantic's errors for a user: the first in full, then the next few."""
+    first, *others = errors
+    detail = " ".join([_explain(first), *(f"Also {_path(e)}: {_explain(e)}" for e in others[:3])])
+    remedies = {"missing": "Add it.", "extra_forbidden": "Remove it, or correct its spelling."}
+    remedy = remedies.get(first["type"], "Correct the value and send it again.")
+    return BadInput(detail, field=_path(first) or None, remedy=remedy, code="invalid-spec")
+
+
+def _path(error: Mapping[str, Any]) -> str:
+    return ".".join(str(part) for part in error["loc"])
+
+
+def _explain(error: Mapping[str, Any]) -> str:
+    if error["type"] == "extra_forbidden":
+        return "No such key."
+    message = str(error["msg"]).removeprefix("Value error, ").rstrip(".")
+    if error.get("ctx", {}).get("pattern") == PRINTABLE:
+        message = "Text may not hold control characters"
+    received = error.get("input")
+    shown = f" (received {received!r:.80})" if isinstance(received, str | int | float) else ""
+    return f"{message}{shown}."

@@ -1,0 +1,1 @@
+"""Workers: claim a unit, run it, commit its result."""
