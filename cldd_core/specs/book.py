@@ -1,0 +1,86 @@
+"""How to read a user's table as a book, and what was understood from it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from cldd_core.specs.base import Name, Spec
+
+MAX_FILE_BYTES = 512 * 2**20
+
+ColumnRole = Literal["feature", "outcome", "funded", "id", "entity", "amount", "decided_at", "set-aside"]
+ColumnType = Literal["number", "category", "date", "text", "empty"]
+
+
+class TableOptions(Spec):
+    """What settles a file that could be read in more than one way."""
+
+    decimal: Literal["point", "comma"] | None = None
+    """The decimal mark, where the file does not show whether 1,234 is above a thousand."""
+    percent: Literal["fraction", "points"] = "fraction"
+    """Whether 12.5% is read as 0.125 or as 12.5."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    """The order in dates such as 01/02/2024, where the file does not show it."""
+    sheet: Name | None = None
+    """The worksheet to read, where several could hold the table."""
+    encoding: Name | None = None
+    """The encoding of a text file that is neither UTF-8 nor UTF-16, such as cp1252."""
+    blank: list[Name] = Field(default=[])
+    """Further values that mean a blank cell, such as 'not stated'."""
+    categorical: list[Name] = Field(default=[])
+    """Columns to read as categories even though they hold numbers."""
+
+
+class BookSpec(TableOptions):
+    """What the columns mean. Names and values match in any letter case and spacing."""
+
+    outcome: Name | None = None
+    """The column that says how each loan ended. A batch of applicants may have none."""
+    bad: list[Name] = Field(default=[])
+    """The outcome values that mean a default."""
+    good: list[Name] = Field(default=[])
+    """The outcome values that mean repaid. Needed when there are more than two values."""
+    unresolved: list[Name] = Field(default=[])
+    """The outcome values of loans that are still open. A blank is always unresolved."""
+    funded: Name | None = None
+    """The column that says who got a loan. Without it, every row was funded."""
+    funded_values: list[Name] = Field(default=[])
+    """The values of that column that mean funded, if they are not 1, true, yes or approved."""
+    id: Name | None = None
+    """The column that identifies each row."""
+    entity: Name | None = None
+    """The column that identifies the borrower, who may have several rows."""
+    amount: Name | None = None
+    """The column of loan amounts. It is also a feature, unless dropped."""
+    decided_at: Name | None = None
+    """The column of decision dates."""
+    drop: list[Name] = Field(default=[])
+    """Columns to leave out of the features."""
+    keep: list[Name] = Field(default=[])
+    """Columns to use as features even though a check would set them aside."""
+
+
+class ColumnSummary(Spec):
+    name: str
+    role: ColumnRole
+    type: ColumnType
+    missing_share: float
+    distinct: int
+    """The number of different values, blanks aside."""
+    set_aside: str | None = None
+    """Why the column is not a feature."""
+
+
+class BookSummary(Spec):
+    rows: int
+    funded: int
+    known: int
+    """Funded loans whose outcome is known."""
+    unresolved: int
+    """Funded loans whose outcome is not known."""
+    bad: int
+    features: list[str]
+    columns: list[ColumnSummary]
+    """Every column of the file, in its order."""
+    notes: list[str]
+    """What was skipped or assumed."""
