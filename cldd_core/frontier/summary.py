@@ -1,0 +1,125 @@
+"""What sweeps and qualifications both report, from the results of all their units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from cldd_core.frontier.certify import certify, replicate_frontier
+from cldd_core.frontier.curves import dial_point, lever_point
+from cldd_core.frontier.loop import Experiment
+from cldd_core.frontier.records import DIALS, FIGURES, Replicate
+from cldd_core.frontier.rules import Rule, calibration_rule, decision_rule
+from cldd_core.jobs import Cell, Inputs
+from cldd_core.specs.frontier_report import Frontier, LeverResult, WorldResult
+from cldd_core.stats.bounds import lower_bound
+from cldd_core.worlds import open_world
+
+CAVEATS = (
+    "These results are about a recipe, refitted in each round. They say nothing about a trained model.",
+    "The lender's real selection is unchecked. Severity 0.2 is far milder than most real credit policies.",
+    "The calibration rule alone is not safe to rely on: a constant PD can hold it. Use the decision rule.",
+    "Curves cover only the severities that every replicate ran, since the survivors would flatter them.",
+    "Dials cannot see selection on risk that the features do not show.",
+    "emp_world and label_cost rest on a timing of defaults that is assumed, not fitted.",
+)
+
+
+@dataclass(frozen=True)
+class Summary:
+    experiment: Experiment
+    results: Sequence[Replicate]
+    inputs: Inputs
+
+    def __post_init__(self) -> None:
+        # A replicate that was missing or counted twice would void every bound.
+        expected = [(unit.world, unit.replicate) for unit in self.experiment.units]
+        if [(result.world, result.replicate) for result in self.results] != expected:
+            raise ValueError("The results are not those of the plan's units, in order.")
+
+    @property
+    def seeds(self) -> dict[str, str]:
+        return {
+            "root": str(self.experiment.seed),
+            "streams": "SeedSequence keyed by world, replicate and purpose",
+        }
+
+    @cached_property
+    def worlds(self) -> list[WorldResult]:
+        return [self._world(position) for position in range(len(self.experiment.trial.worlds))]
+
+    @property
+    def notes(self) -> list[str]:
+        experiment, trial = self.experiment, self.experiment.trial
+        notes = list(CAVEATS)
+        for spec in trial.worlds:
+            notes += open_world(spec, self.inputs.book).notes(trial.applicants, experiment.cohorts)
+        if lower_bound(trial.replicates, trial.replicates, experiment.alpha) < trial.min_hold_rate:
+            notes.append(f"No severity can be certified with so few replicates ({trial.replicates}).")
+        grades = [grade for result in self.results for played in result.rounds for grade in played.grades]
+        if still := sum(grade.figures.get("swap_in_n") == 0 for grade in grades):
+            notes.append(
+                f"Nothing moves in {still} of {len(grades)} rows: with no swap-ins, that check holds."
+            )
+        if failed := sum(grade.unfitted is not None for grade in grades):
+            notes.append(
+                f"No model could be graded in {failed} of {len(grades)} rows. They count as failures."
+            )
+        return list(dict.fromkeys(notes))
+
+    @property
+    def rows(self) -> list[dict[str, Cell]]:
+        trial = self.experiment.trial
+        calibration, decision = calibration_rule(trial.limits), decision_rule(trial.limits)
+        return [
+            {
+                "world": trial.worlds[result.world].kind,
+                "replicate": result.replicate,
+                "severity": played.severity,
+                "lever": lever.lever,
+                **{name: grade.figures.get(name) for name in FIGURES},
+                "holds_calibration": not calibration.failures(grade),
+                "holds_decision": not (failures := decision.failures(grade)),
+                "failed_checks": " ".join(failure.check for failure in failures),
+                "undefined": " ".join(sorted(set(grade.undefined.values()))),
+                **{name: played.dials[name] for name in DIALS},
+                "world_label": self.worlds[result.world].label,
+                "lever_label": lever.label,
+            }
+            for result in self.results
+            for played in result.rounds
+            for lever, grade in zip(self.worlds[result.world].levers, played.grades, strict=True)
+        ]
+
+    def _world(self, position: int) -> WorldResult:
+        experiment, trial = self.experiment, self.experiment.trial
+        spec = trial.worlds[position]
+        replicates = [result for result in self.results if result.world == position]
+        # zip stops at the shortest replicate.
+        common = list(zip(*(replicate.rounds for replicate in replicates), strict=False))
+
+        def frontier(lever: int, rule: Rule) -> Frontier:
+            each = [replicate_frontier(replicate, lever, rule, trial.severities) for replicate in replicates]
+            return certify(each, trial, experiment.alpha)
+
+        kinds = [lever.kind for lever in experiment.levers]
+        return WorldResult(
+            world=spec.kind,
+            label=_label([world.kind for world in trial.worlds], position),
+            applicants=open_world(spec, self.inputs.book).sizes(trial.applicants, experiment.cohorts)[0],
+            levers=[
+                LeverResult(
+                    lever=kind,
+                    label=_label(kinds, lever),
+                    calibration=frontier(lever, calibration_rule(trial.limits)),
+                    decision=frontier(lever, decision_rule(trial.limits)),
+                    curve=[lever_point(rounds, lever) for rounds in common],
+                )
+                for lever, kind in enumerate(kinds)
+            ],
+            dials=[dial_point(rounds) for rounds in common],
+        )
+
+
+def _label(kinds: Sequence[str], position: int) -> str:
+    kind = kinds[position]
+    return kind if kinds.count(kind) == 1 else f"{kind}-{kinds[: position + 1].count(kind)}"

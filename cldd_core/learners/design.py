@@ -1,0 +1,125 @@
+"""Applicants as numbers. A cohort is encoded and binned once, however many models are fitted on it.
+
+Nothing here sees an outcome.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cldd_core.stats.arrays import Floats, Index
+
+Matrix = NDArray[np.floating]
+
+BINS = 255
+MAX_LEVELS = 30
+MIN_LEVEL_SHARE = 0.01
+LARGEST = 1e30  # keeps a sum of squares finite
+
+
+class Design:
+    """A text column becomes an indicator for each common level, so its rare levels are pooled."""
+
+    def __init__(self, features: pd.DataFrame, like: "Design | None" = None):
+        """With `like`, use that design's levels, bins and scales, so that its models apply here."""
+        self._like = like
+        self._levels: dict[int, list[int]] = like._levels if like else _common_levels(features)
+        columns = []
+        for position, (_, column) in enumerate(features.items()):
+            if position in self._levels:
+                codes = column.cat.codes.to_numpy()
+                columns += [codes == level for level in self._levels[position]]
+            else:
+                columns.append(np.clip(column.to_numpy(float), -LARGEST, LARGEST))
+        self.values: Floats = np.array(columns or [np.zeros(len(features))], dtype=float).T
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def rows(self, index: Index | None = None) -> "Rows":
+        return Rows(self, slice(None) if index is None else index)
+
+    @cached_property
+    def binned(self) -> Matrix:
+        """Quantile bin numbers, with NaN for a blank. Tree libraries then have no edges to search for."""
+        binned = np.empty(self.values.shape, dtype=np.float32)
+        for position, edges in enumerate((self._like or self)._edges):
+            binned[:, position] = np.searchsorted(edges, self.values[:, position])
+        binned[np.isnan(self.values)] = np.nan
+        return binned
+
+    @cached_property
+    def scaled(self) -> Matrix:
+        """Standardised columns with a blank at the mean, then an indicator for each column with blanks."""
+        mean, spread, has_blanks = (self._like or self)._scales
+        blank = np.isnan(self.values)
+        return np.hstack([np.where(blank, 0.0, (self.values - mean) / spread), blank[:, has_blanks]])
+
+    @cached_property
+    def additive(self) -> Matrix:
+        """`scaled` with outliers pulled in, and steps at the quintiles to catch hard cutoffs."""
+        steps = [
+            column > edge
+            for column in self.values.T
+            if len(edges := _bin_edges(column, 5)) > 1
+            for edge in edges
+        ]
+        return np.column_stack([np.clip(self.scaled, -4, 4).astype(np.float32), *steps])
+
+    @cached_property
+    def _edges(self) -> list[Floats]:
+        return [_bin_edges(column, BINS) for column in self.values.T]
+
+    @cached_property
+    def _scales(self) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        present = [column[~np.isnan(column)] for column in self.values.T]
+        mean = np.array([column.mean() if len(column) else 0.0 for column in present])
+        spread = np.array([(column.std() or 1.0) if len(column) else 1.0 for column in present])
+        return mean, spread, np.array([len(column) < len(self) for column in present])
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some applicants of a design, in whichever form a learner wants."""
+
+    design: Design
+    index: Index | slice
+
+    @property
+    def binned(self) -> Matrix:
+        return self.design.binned[self.index]
+
+    @property
+    def scaled(self) -> Matrix:
+        return self.design.scaled[self.index]
+
+    def take(self, positions: Index) -> "Rows":
+        return Rows(self.design, np.arange(len(self.design))[self.index][positions])
+
+
+def _bin_edges(column: Floats, bins: int) -> Floats:
+    """The top of every bin but the last."""
+    ordered = np.sort(column[~np.isnan(column)])
+    edges = np.unique(ordered)
+    if len(edges) > bins:
+        edges = np.unique(ordered[np.arange(1, bins + 1) * len(ordered) // bins - 1])
+    return edges[:-1]
+
+
+def _common_levels(features: pd.DataFrame) -> dict[int, list[int]]:
+    """For each text column by position, the codes that get an indicator. A blank is the code -1."""
+    levels = {}
+    for position, (_, column) in enumerate(features.items()):
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            codes, counts = np.unique(column.cat.codes.to_numpy(), return_counts=True)
+            common = counts >= MIN_LEVEL_SHARE * len(column)
+            # Equal counts go by name, so that the order of the categories changes nothing.
+            ranked = sorted(
+                (-count, code < 0, str(column.cat.categories[code]) if code >= 0 else "", int(code))
+                for code, count in zip(codes[common], counts[common], strict=True)
+            )
+            levels[position] = [code for *_, code in ranked[:MAX_LEVELS]]
+    return levels

@@ -1,0 +1,29 @@
+"""scikit-learn's logistic regression."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit
+
+from cldd_core.learners.base import Model, Training
+from cldd_core.learners.design import Matrix
+from cldd_core.specs.recipe import Logistic
+from cldd_core.stats.arrays import Flags, Floats
+
+
+def fit(spec: Logistic, training: Training, seed: int) -> Model:
+    predict = regress(training.rows.scaled, training.bad, training.weight, **spec.params.model_dump())
+    return lambda rows: predict(rows.scaled)
+
+
+def regress(
+    columns: Matrix, outcome: Flags, weight: Floats | None = None, **params: object
+) -> Callable[[Matrix], Floats]:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    # A fit that stops short of the optimum is graded as it stands, like any other.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model = LogisticRegression(max_iter=500, **params).fit(columns, outcome, sample_weight=weight)
+    return lambda new: expit(np.asarray(new @ model.coef_[0] + model.intercept_[0], dtype=float))

@@ -1,0 +1,77 @@
+"""All that a lever may know: applicants, decisions, funded outcomes and the labels it pays for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from cldd_core.learners import fit_model
+from cldd_core.learners.base import Model, Training
+from cldd_core.learners.design import Design, Rows
+from cldd_core.levers.propensity import cross_fitted_propensity
+from cldd_core.specs.recipe import Calibration, LearnerSpec
+from cldd_core.stats.arrays import Flags, Floats, Index
+from cldd_core.stats.streams import Streams
+
+Scorer = Callable[[Rows, Flags], Floats]
+"""Gives each row's probability of default, and may use whether the incumbent funds that row."""
+
+
+@dataclass(frozen=True)
+class Lender:
+    """One round as its lender sees it. The levers of a round share it, and so share its fits."""
+
+    applicants: Design
+    funded: Flags
+    loans: Training
+    """The funded rows and their outcomes."""
+    other_loans: Callable[[], Training]
+    """The same for a disjoint cohort, selected by the same incumbent."""
+    learner: LearnerSpec
+    calibration: Calibration
+    streams: Streams
+
+    def fit(self, training: Training) -> Model:
+        return fit_model(self.learner, self.calibration, training, self.streams)
+
+    @cached_property
+    def naive_model(self) -> Model:
+        return self.fit(self.loans)
+
+    @cached_property
+    def propensity(self) -> Floats:
+        return cross_fitted_propensity(self.applicants, self.funded, self.streams.rng("propensity-folds"))
+
+
+@dataclass
+class Declines:
+    """One lever's account of the declines that it uses. The loop grades it on the others."""
+
+    reveal: Callable[[Index], Flags]
+    allowance: int
+    """How many labels the lever may buy."""
+    bought: set[int] = field(default_factory=set)
+    used: set[int] = field(default_factory=set)
+
+    def buy(self, rows: Index) -> Flags:
+        """Fund these declines to learn their outcomes."""
+        wanted = self.bought | set(rows.tolist())
+        if len(wanted) > self.allowance:
+            raise ValueError(f"The lever asked for {len(wanted)} labels, and may buy {self.allowance}.")
+        self.bought = wanted
+        self.use(rows)
+        return self.reveal(rows)
+
+    def use(self, rows: Index) -> None:
+        """Declare declines that the lever trains on under labels of its own making."""
+        self.used |= set(rows.tolist())
+
+    def unused(self, funded: Flags) -> Flags:
+        unused = ~funded
+        unused[np.fromiter(self.used, dtype=np.intp)] = False
+        return unused
+
+
+def ignoring_decision(model: Model) -> Scorer:
+    return lambda rows, funded: model(rows)

@@ -1,0 +1,1 @@
+"""Metrics, exact bounds and random streams. Arrays in, numbers out."""

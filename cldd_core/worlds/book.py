@@ -1,0 +1,171 @@
+"""The `book` world: a lender's funded loans with their real outcomes, declined again in simulation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from cldd_core.books.book import Book
+from cldd_core.errors import BadInput
+from cldd_core.learners import fit_model
+from cldd_core.learners.base import Training, one_thread
+from cldd_core.learners.calibration import log_odds
+from cldd_core.learners.design import Design
+from cldd_core.specs.recipe import SklearnGbm
+from cldd_core.specs.trial import MIN_APPLICANTS
+from cldd_core.specs.world import BookWorld
+from cldd_core.stats.arrays import Flags, Floats, Index
+from cldd_core.stats.sampling import stratified_folds
+from cldd_core.stats.streams import Streams
+from cldd_core.worlds.cohort import Cohort
+from cldd_core.worlds.loans import draw_returns
+
+FOLDS = 3
+MIN_OF_EACH_OUTCOME = 10
+MAX_TRAINING_ROWS = 100_000
+WIDENING = 0.346
+"""Averaging over the unobserved term flattens the logit by about sqrt(1 + this x strength squared)."""
+
+
+class Loans:
+    """A book's resolved loans, grouped by borrower. Without an entity column each loan is a borrower."""
+
+    def __init__(self, book: Book):
+        self.features = book.features
+        self.rows = np.flatnonzero(book.known)
+        self.bad = book.bad[self.rows]
+        self.amount = _amounts(book, self.rows)
+        self.borrower = _borrowers(book, self.rows)
+        self.count = np.bincount(self.borrower)
+        self.bad_count = np.bincount(self.borrower[self.bad], minlength=len(self.count))
+        self._by_borrower = np.argsort(self.borrower, kind="stable")
+        self._first = np.cumsum(self.count) - self.count
+
+    def one_each(self, borrowers: Index, rng: np.random.Generator) -> Index:
+        """One loan a borrower, so that no model is graded on a borrower it was trained on."""
+        return self._by_borrower[self._first[borrowers] + rng.integers(self.count[borrowers])]
+
+    @cached_property
+    def observed_logit(self) -> Floats:
+        """Each loan's risk by the default boosted model, fitted without that loan's borrower."""
+        streams = Streams(0, ("book-risk",))
+        design = Design(self.features.iloc[self.rows])
+        outcomes = (self.bad_count > 0) + 2 * (self.bad_count < self.count)
+        fold = stratified_folds(outcomes, FOLDS, streams.rng("folds"))[self.borrower]
+        risk = np.empty(len(self.rows))
+        for number in range(FOLDS):
+            train, held_out = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
+            # Each outcome is thinned alike, but never below the few rows that a fit needs.
+            keep = streams.rng("thinning").random(len(train)) < MAX_TRAINING_ROWS / len(train)
+            for outcome in (self.bad[train], ~self.bad[train]):
+                keep[np.flatnonzero(outcome)[:2]] = True
+            training = Training(design.rows(train[keep]), self.bad[train[keep]])
+            with one_thread():
+                risk[held_out] = fit_model(SklearnGbm(), "none", training, streams)(design.rows(held_out))
+        return log_odds(risk, floor=1e-3)
+
+
+_LOANS: WeakKeyDictionary[Book, Loans] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Resampled:
+    spec: BookWorld
+    book: Book
+
+    @property
+    def loans(self) -> Loans:
+        if self.book not in _LOANS:
+            _LOANS[self.book] = Loans(self.book)
+        return _LOANS[self.book]
+
+    def sizes(self, applicants: int, cohorts: int) -> list[int]:
+        """The first cohort is filled first, so that adding a lever never changes it."""
+        loans, borrowers = self.loans, len(self.loans.count)
+        sizes = [min(applicants, borrowers - number * applicants) for number in range(cohorts)]
+        has = f"has {borrowers:,} funded rows with a known outcome, counting each borrower once"
+        if borrowers < MIN_APPLICANTS:
+            raise self._too_small(f"{has}, and a world needs {MIN_APPLICANTS}.", "Add a larger book.")
+        if min(sizes) < MIN_APPLICANTS:
+            needed = (cohorts - 1) * applicants + MIN_APPLICANTS
+            remedy = "Use another lever or a larger book"
+            if borrowers // cohorts >= MIN_APPLICANTS:
+                remedy += f", or set applicants to {borrowers // cohorts}"
+            raise self._too_small(f"{has}, and a disjoint retraining cohort needs {needed:,}.", f"{remedy}.")
+        bad, good = np.count_nonzero(loans.bad_count), np.count_nonzero(loans.count - loans.bad_count)
+        if min(bad, good) < MIN_OF_EACH_OUTCOME:
+            raise self._too_small(
+                f"has {bad:,} borrowers with a bad loan and {good:,} with a good one, "
+                f"and a world needs {MIN_OF_EACH_OUTCOME} of each.",
+                "Add a book with more resolved loans.",
+            )
+        return sizes
+
+    def notes(self, applicants: int, cohorts: int) -> list[str]:
+        name = f"Book {self.spec.book_id}"
+        notes = [
+            f"{name}: replicates share its rows, so the bounds hold for this book, not for its population.",
+            f"{name}: every simulated decline was really funded, so this is no evidence about real declines.",
+        ]
+        for role, size in zip(("graded", "retraining"), self.sizes(applicants, cohorts), strict=False):
+            if size < applicants:
+                notes.append(
+                    f"{name} is too small for {applicants:,} applicants: the {role} cohort has {size:,}."
+                )
+        if self.book.amount is None:
+            notes.append(f"{name} has no amount column, so every loan is priced at a principal of 1.")
+        return notes
+
+    def draw(self, applicants: int, streams: Streams, number: int = 0) -> Cohort:
+        loans, strength = self.loans, self.spec.strength
+        order = streams.rng("borrowers").permutation(len(loans.count))
+        streams = streams.under("cohort", number)
+        chosen = loans.one_each(order[number * applicants :][:applicants], streams.rng("loans"))
+        bad, amount = loans.bad[chosen], loans.amount[chosen]
+        observed = loans.observed_logit * np.sqrt(1 + WIDENING * strength**2)
+        unobserved = draw_unobserved(observed[chosen], strength, bad, streams.rng("unobserved"))
+        spread = np.sqrt(observed.var() + strength**2) or 1.0
+        return Cohort(
+            features=loans.features.iloc[loans.rows[chosen]],
+            bad=bad,
+            true_risk=bad.astype(float),
+            risk_score=(observed[chosen] + strength * unobserved - observed.mean()) / spread,
+            selection_noise=streams.rng("selection").standard_normal(len(chosen)),
+            amount=amount,
+            profit=amount * draw_returns(self.spec.economics, bad, streams.rng("timing")),
+        )
+
+    def _too_small(self, detail: str, remedy: str) -> BadInput:
+        return BadInput(
+            f"Book {self.spec.book_id} {detail}", field="worlds", remedy=remedy, code="book-too-small"
+        )
+
+
+def draw_unobserved(logit: Floats, strength: float, bad: Flags, rng: np.random.Generator) -> Floats:
+    """Each row's unobserved normal given its real outcome: propose until one would have produced it."""
+    unobserved = np.empty(len(bad))
+    waiting = np.arange(len(bad))
+    while len(waiting):
+        unobserved[waiting] = rng.standard_normal(len(waiting))
+        defaults = rng.random(len(waiting)) < expit(logit[waiting] + strength * unobserved[waiting])
+        waiting = waiting[defaults != bad[waiting]]
+    return unobserved
+
+
+def _borrowers(book: Book, rows: Index) -> Index:
+    """Numbers from 0. A loan with a blank entity is a borrower of its own."""
+    if book.entities is None:
+        return np.arange(len(rows))
+    borrower, named = pd.factorize(book.entities.iloc[rows])
+    blank = borrower < 0
+    return np.where(blank, len(named) + np.cumsum(blank) - 1, borrower)
+
+
+def _amounts(book: Book, rows: Index) -> Floats:
+    """A loan without a positive amount is priced at the median of the others."""
+    amount = np.ones(len(rows)) if book.amount is None else book.amount[rows]
+    usable = np.isfinite(amount) & (amount > 0)
+    return np.where(usable, amount, np.median(amount[usable]) if usable.any() else 1.0)

@@ -1,0 +1,98 @@
+"""Worlds whose risk is planted: a population supplies the columns, and this supplies the rest."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from cldd_core.specs.world import FlatWorld, ScmWorld
+from cldd_core.stats.arrays import Flags, Floats
+from cldd_core.stats.streams import Streams
+from cldd_core.worlds.cohort import Cohort
+from cldd_core.worlds.loans import draw_returns
+
+NO_FEED_RISK = 0.2
+REFERENCE_SIZE = 100_000
+
+
+@dataclass(frozen=True)
+class Applicants:
+    columns: Mapping[str, Floats]
+    """What a model sees, with NaN for a blank. `amount` is among them."""
+    terms: Mapping[str, Floats]
+    """What risk depends on. A NaN adds nothing."""
+    has_feed: Flags
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    draw: Callable[[int, np.random.Generator], Applicants]
+    weights: Mapping[str, float]
+    """The weight of each standardised term in the risk logit."""
+
+
+@dataclass(frozen=True)
+class RiskModel:
+    """A world's constants. They come from one fixed reference sample, never from a cohort."""
+
+    slopes: Mapping[str, float]
+    centres: Mapping[str, float]
+    strength: float
+    intercept: float = 0.0
+    mean: float = 0.0
+    spread: float = 1.0
+
+    def logit(self, applicants: Applicants, unobserved: Floats) -> Floats:
+        logit = self.intercept + self.strength * unobserved + NO_FEED_RISK * ~applicants.has_feed
+        for name, slope in self.slopes.items():
+            logit += slope * np.nan_to_num(applicants.terms[name] - self.centres[name])
+        return logit
+
+
+@lru_cache(maxsize=64)
+def risk_model(population: Population, strength: float, default_rate: float) -> RiskModel:
+    from scipy.optimize import brentq  # slow to import, and only workers need it
+
+    streams = Streams(0, ("reference",))
+    sample = population.draw(REFERENCE_SIZE, streams.rng("applicants"))
+    centres = {name: float(np.nanmean(sample.terms[name])) for name in population.weights}
+    slopes = {name: w / float(np.nanstd(sample.terms[name])) for name, w in population.weights.items()}
+    unobserved = streams.rng("unobserved").standard_normal(REFERENCE_SIZE)
+    logit = RiskModel(slopes, centres, strength).logit(sample, unobserved)
+    intercept = brentq(lambda shift: expit(logit + shift).mean() - default_rate, -40, 40, xtol=1e-6)
+    return RiskModel(slopes, centres, strength, intercept, intercept + logit.mean(), float(logit.std()))
+
+
+@dataclass(frozen=True)
+class Planted:
+    spec: FlatWorld | ScmWorld
+    population: Population
+
+    def sizes(self, applicants: int, cohorts: int) -> list[int]:
+        return [applicants] * cohorts
+
+    def notes(self, applicants: int, cohorts: int) -> list[str]:
+        return [
+            "Planted worlds show how a recipe responds to selection. They are not the lender's applicants."
+        ]
+
+    def draw(self, applicants: int, streams: Streams, number: int = 0) -> Cohort:
+        streams = streams.under("cohort", number)
+        model = risk_model(self.population, self.spec.strength, self.spec.default_rate)
+        drawn = self.population.draw(applicants, streams.rng("applicants"))
+        logit = model.logit(drawn, streams.rng("unobserved").standard_normal(applicants))
+        risk = expit(logit)
+        bad = streams.rng("outcomes").random(applicants) < risk
+        amount = drawn.columns["amount"]
+        return Cohort(
+            features=pd.DataFrame(dict(drawn.columns), dtype=float),
+            bad=bad,
+            true_risk=risk,
+            risk_score=(logit - model.mean) / model.spread,
+            selection_noise=streams.rng("selection").standard_normal(applicants),
+            amount=amount,
+            profit=amount * draw_returns(self.spec.economics, bad, streams.rng("timing")),
+        )
