@@ -1,34 +1,193 @@
 """Make a book from a user's table."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cldd_core.books.book import Book
-from cldd_core.specs.book import BookSpec, BookSummary
+from cldd_core.books.cells import BLANKS, is_text
+from cldd_core.books.dates import Times, dates, holds_dates
+from cldd_core.books.features import Feature, Values, categories, described, read_feature, unread
+from cldd_core.books.labels import flags, identifiers, outcomes
+from cldd_core.books.leaks import Screen, Verdict
+from cldd_core.books.numbers import numbers, share_of_numbers
+from cldd_core.books.spelling import listed, name_key, quoted
+from cldd_core.books.table import Table, from_frame, read_table
+from cldd_core.errors import BadInput
+from cldd_core.specs.book import BookSpec, BookSummary, ColumnRole, ColumnSummary, ColumnType
+
+_ROLES: tuple[ColumnRole, ...] = ("outcome", "funded", "id", "entity", "amount", "decided_at")
+_ROLE_TYPES: Mapping[ColumnRole, ColumnType] = {"id": "text", "entity": "text", "decided_at": "date"}
+_MAY_SHARE = ({"id", "entity"}, {"outcome", "funded"}, {"amount", "drop"}, {"amount", "keep"})
 
 
 def read_book(path: Path, spec: BookSpec) -> tuple[Book, BookSummary]:
-    return build_book(pd.read_csv(path), spec)
+    """The book in a CSV (plain or gzipped), xlsx or Parquet file."""
+    expect = [getattr(spec, role) for role in _ROLES if getattr(spec, role)]
+    return book_from(read_table(path, spec, expect=expect), spec)
 
 
 def build_book(table: pd.DataFrame, spec: BookSpec) -> tuple[Book, BookSummary]:
-    funded = (table[spec.funded] == 1).to_numpy() if spec.funded else np.ones(len(table), bool)
-    known = funded & table[str(spec.outcome)].notna().to_numpy()
-    bad = known & table[str(spec.outcome)].astype(str).isin(spec.bad).to_numpy()
-    rest = table.drop(columns=[c for c in (spec.outcome, spec.funded, spec.id, spec.entity, *spec.drop) if c])
-    features = rest.astype(
-        {c: "float64" if rest[c].dtype.kind in "biuf" else "category" for c in rest.columns}
-    )
+    """The book in a DataFrame, which is left as it is."""
+    return book_from(from_frame(table, spec), spec)
+
+
+def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
+    roles = {role: table.find(getattr(spec, role), role) for role in _ROLES if getattr(spec, role)}
+    drop = {table.find(name, "drop") for name in spec.drop}
+    keep = {table.find(name, "keep") for name in spec.keep}
+    _check_roles(table, spec, roles, drop, keep)
+
+    funded = np.ones(len(table), bool)
+    if "funded" in roles:
+        funded = flags(table, roles["funded"], spec.funded_values)
+    known, bad = np.zeros((2, len(table)), bool)
+    if "outcome" in roles:
+        known, bad = outcomes(
+            table, roles["outcome"], funded, bad=spec.bad, good=spec.good, unresolved=spec.unresolved
+        )
+        if not known.any():
+            detail = f"No funded row has a known outcome in column {quoted(roles['outcome'])}."
+            raise BadInput(
+                detail, field="outcome", remedy="Name another column, or leave out `outcome` and `bad`."
+            )
+    ids = identifiers(table, roles["id"], unique=True) if "id" in roles else None
+    entities = identifiers(table, roles["entity"]) if "entity" in roles else None
+    amount = _amounts(table, roles["amount"], funded) if "amount" in roles else None
+    decided_at = _decision_dates(table, roles["decided_at"]) if "decided_at" in roles else None
+
+    screen = Screen(funded, known, bad, amount)
+    role_of = {name: role for role, name in reversed(roles.items())}
+    features: dict[str, Values] = {}
+    columns = []
+    for name in table.columns:
+        role, reason = role_of.get(name, "feature"), None
+        if role not in ("feature", "amount"):
+            blanks = frozenset({""}) if role in ("id", "entity") else BLANKS
+            feature = unread(table, name, _ROLE_TYPES.get(role, "category"), blanks)
+        elif name in drop:
+            feature, reason = unread(table, name, _apparent_type(table, name)), "It is listed under `drop`."
+        else:
+            feature, reason = _candidate(table, name, screen, decided_at, kept=name in keep)
+            if not reason and feature.values is not None:
+                features[name] = feature.values
+        columns.append(
+            ColumnSummary(
+                name=name,
+                role="set-aside" if reason and role == "feature" else role,
+                type=feature.type,
+                missing_share=round(feature.missing_share, 8),
+                distinct=feature.distinct,
+                set_aside=reason,
+            )
+        )
+    if not features:
+        aside = " ".join([f"{quoted(c.name)}: {c.set_aside}" for c in columns if c.set_aside][:10])
+        remedy = "Add columns known at the time of the decision, or list one under `keep`."
+        raise BadInput(f"No column is left as a feature. {aside}".strip(), field="file", remedy=remedy)
+
+    # In order of name, so that the order of a file's columns changes no result.
+    frame = pd.DataFrame({name: features[name] for name in sorted(features, key=name_key)}, copy=False)
     summary = BookSummary(
         rows=len(table),
         funded=int(funded.sum()),
         known=int(known.sum()),
         unresolved=int((funded & ~known).sum()),
         bad=int(bad.sum()),
-        features=list(features.columns),
-        columns=[],
-        notes=[],
+        features=list(features),
+        columns=columns,
+        notes=list(dict.fromkeys(table.notes)),
     )
-    return Book(features, funded, known, bad), summary
+    return Book(frame, funded, known, bad, ids, entities, amount, decided_at), summary
+
+
+def _check_roles(
+    table: Table, spec: BookSpec, roles: Mapping[ColumnRole, str], drop: set[str], keep: set[str]
+) -> None:
+    if not spec.outcome and (spec.bad or spec.good or spec.unresolved or not spec.funded):
+        remedy = (
+            f"Name one of {listed(list(table.columns), 50)}. A batch with no outcomes needs only `funded`."
+        )
+        raise BadInput("No outcome column is named.", field="outcome", remedy=remedy)
+    if spec.funded_values and not spec.funded:
+        raise BadInput(
+            "`funded_values` has no column to apply to.", field="funded", remedy="Name the column."
+        )
+    for name in table.columns:
+        uses: list[str] = [role for role, column in roles.items() if column == name]
+        uses += ["keep"] * (name in keep) + ["drop"] * (name in drop and (name in keep or not uses))
+        if len(uses) > 1 and set(uses) not in _MAY_SHARE:
+            detail = f"Column {quoted(name)} is named under both `{uses[0]}` and `{uses[-1]}`."
+            raise BadInput(detail, field=uses[-1], remedy="Remove one of the two.")
+
+
+def _amounts(table: Table, name: str, funded: NDArray[np.bool_]) -> NDArray[np.float64]:
+    amount = numbers(table, name)
+    table.refuse(name, amount < 0, "and an amount cannot be negative", "Correct it.")
+    table.refuse(
+        name,
+        np.isnan(amount) & funded,
+        "but a funded loan has an amount",
+        "Fill it in, or leave out `amount`.",
+    )
+    return amount
+
+
+def _decision_dates(table: Table, name: str) -> Times:
+    times = dates(table, name)
+    table.refuse(
+        name, np.isnat(times), "where the decision's date is needed", "Fill it in, or remove the row."
+    )
+    return times
+
+
+def _apparent_type(table: Table, name: str) -> ColumnType:
+    if holds_dates(table, name):
+        return "date"
+    return "text" if is_text(table.columns[name]) and share_of_numbers(table, name) < 0.5 else "number"
+
+
+def _candidate(
+    table: Table, name: str, screen: Screen, decided_at: Times | None, *, kept: bool
+) -> tuple[Feature, str | None]:
+    """A column as a feature, and the reason if it should not be one."""
+    feature = read_feature(table, name)
+    if feature.type == "date":
+        feature, verdict = _dated(table, name, feature, screen, decided_at, kept=kept)
+    else:
+        verdict = screen.judge(name, feature)
+    if verdict.cutoff:
+        table.notes.append(
+            f"Column {quoted(name)} all but settles who was funded, as a cutoff would, and is a feature."
+            " List it under `drop` if it was not known before the decision."
+        )
+    if not (kept and verdict.set_aside):
+        return feature, verdict.set_aside
+    table.notes.append(f"Column {quoted(name)} is a feature because `keep` lists it. {verdict.set_aside}")
+    return (described(categories(table, name)) if feature.values is None else feature), None
+
+
+def _dated(
+    table: Table, name: str, feature: Feature, screen: Screen, decided_at: Times | None, *, kept: bool
+) -> tuple[Feature, Verdict]:
+    """A date as the days from it to the decision, or with no decision date, as days since 1970."""
+    undated = Verdict(
+        "It is a date, and without `decided_at` nothing shows that it came before the decision."
+    )
+    if decided_at is None and not kept:
+        return feature, undated
+    day = dates(table, name).astype("datetime64[D]")
+    gap = day - np.datetime64(0, "D") if decided_at is None else decided_at.astype("datetime64[D]") - day
+    days = gap / np.timedelta64(1, "D")
+    feature = Feature("date", feature.missing_share, feature.distinct, days)
+    if decided_at is None:
+        return feature, undated
+    if later := int((days < 0).sum()):
+        return feature, Verdict(f"It is a date that follows the decision on {later:,} of the rows.")
+    verdict = screen.judge(name, described(days))
+    if not verdict.set_aside:
+        table.notes.append(f"Column {quoted(name)} was read as the number of days before the decision.")
+    return feature, verdict

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _SPACING = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]+")
+_STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 
 
 def tidy(text: str) -> str:
@@ -14,7 +15,9 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    return tidy(text).casefold()
+    """The same for spellings that differ in case, spacing, curly punctuation or a closing full stop."""
+    plain = tidy(text).casefold().translate(_STRAIGHT)
+    return plain[:-1] if plain.endswith(".") and plain[-2:-1].isalpha() else plain
 
 
 def name_key(name: str) -> str:

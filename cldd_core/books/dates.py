@@ -1,0 +1,125 @@
+"""Read a column of dates, however they are spelled. Times with an offset become UTC."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from cldd_core.books import conventions
+from cldd_core.books.cells import PLACEHOLDERS, SHEET_ERRORS, Table
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_GAP = r"[-/., ]+"
+_SHAPES = (
+    r"(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?",
+    r"(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])",
+    r"\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)",
+    r"\d\d?/(?:19|20)\d\d",
+    rf"\d\d?(?:st|nd|rd|th)?(?:{_GAP})?{_MONTH}(?:{_GAP})?\d{{2,4}}",
+    rf"{_MONTH}{_GAP}(?:\d\d?(?:st|nd|rd|th)?{_GAP})?\d{{2,4}}",
+)
+_CLOCK = (
+    r"[t ,:]+(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)?"
+    r" ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<ahead>\d\d):?(?P<ahead_minutes>\d\d)?)?"
+)
+_DATE = rf"^(?P<day>{'|'.join(_SHAPES)}|\d+(?:\.\d+)?)(?:{_CLOCK})?$"
+_FORMATS = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y", "%b-%Y", "%b-%y", "%Y-%m", "%m-%Y")
+_ORDERED = {"day-first": ("%d-%m-%Y", "%d-%m-%y"), "month-first": ("%m-%d-%Y", "%m-%d-%y")}
+_DATE_NAME = re.compile(
+    r"(?i:(^|[ _.-])(date|datum)($|[ _.-])|[ _.-](d|dt|at|on|time|timestamp)$)|Date(?![a-z])|(?i:(?<!up)date$)"
+)
+_SHEET_EPOCH = np.datetime64("1899-12-30", "s")
+
+Times = NDArray[np.datetime64]
+
+
+def named_as_date(name: str) -> bool:
+    return bool(_DATE_NAME.search(name))
+
+
+def holds_dates(table: Table, name: str) -> bool:
+    """Whether most cells are written as dates. Plain numbers count only under a name for a date."""
+    if pa.types.is_timestamp(table.columns[name].type):
+        return True
+    cells = _filled(table, table.sample(name)).drop_null()
+    if named_as_date(name) and len(cells) and conventions.count(cells, r"^\d+(\.\d+)?$") == len(cells):
+        return not np.isnat(_days(cells, ())).any()
+    return 2 * conventions.count(cells, rf"^(?:{'|'.join(_SHAPES)})(?:{_CLOCK})?$") > len(cells)
+
+
+def dates(table: Table, name: str) -> Times:
+    """Times to the second, with NaT for a blank."""
+    if pa.types.is_timestamp(table.columns[name].type):
+        return np.asarray(table.columns[name].to_numpy(), "datetime64[s]")
+    distinct, codes = table.distinct(name)
+    cells = _filled(table, distinct)
+    parts = pc.extract_regex(cells, _DATE)
+    days = pc.struct_field(parts, "day").dictionary_encode()
+    spellings = pa.concat_arrays([days.dictionary, pa.array([""])])
+    day_codes = days.indices.fill_null(len(spellings) - 1).to_numpy()
+
+    order = table.options.date_order or conventions.date_order(spellings) or table.date_order
+    readings = [_days(spellings, formats) for key, formats in _ORDERED.items() if order in (None, key)]
+    differ = readings[0].astype(np.int64) != readings[-1].astype(np.int64)
+    problem = "and the file does not settle whether days or months come first"
+    table.refuse(name, differ[day_codes][codes], problem, "Set `date_order` to day-first or month-first.")
+
+    times: Times = readings[0][day_codes] + _clock(parts)
+    stray = np.isnat(times) & np.asarray(cells.is_valid())
+    table.refuse(
+        name, stray[codes], "which is not a date", "Write it as 2024-01-31, or list it under `blank`."
+    )
+    return times[codes]
+
+
+def _filled(table: Table, cells: pa.Array) -> pa.Array:
+    cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")))
+    return pc.if_else(pc.is_in(cells, pa.array(list(table.blanks(PLACEHOLDERS | SHEET_ERRORS)))), None, cells)
+
+
+def _days(spellings: pa.Array, ordered: tuple[str, ...]) -> Times:
+    texts = pd.Series(spellings, dtype="str")
+    days = _numbered(pd.to_numeric(texts, errors="coerce").to_numpy(np.float64))
+    dashed = (
+        texts.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)?$", r"\1-\2-\3", regex=True)
+        .str.replace(r"(\d)(?:st|nd|rd|th)", r"\1", regex=True)
+        .str.replace(r"([a-z]{3})[a-z]*", r"-\1-", regex=True)
+        .str.replace(_GAP, "-", regex=True)
+        .str.strip("-")
+    )
+    for layout in (*_FORMATS, *ordered):
+        if (unread := np.isnat(days)).any():
+            days[unread] = pd.to_datetime(dashed[unread], format=layout, errors="coerce").to_numpy(
+                "datetime64[s]"
+            )
+    return days
+
+
+def _numbered(numbers: NDArray[np.float64]) -> Times:
+    """Spreadsheet day numbers and Unix seconds or milliseconds, whose plausible ranges lie apart."""
+    sheet_days = (numbers > 20_000) & (numbers < 80_000)
+    seconds = np.select(
+        [sheet_days, (numbers > 1e8) & (numbers < 5e9), (numbers > 1e11) & (numbers < 5e12)],
+        [numbers * 86_400 + _SHEET_EPOCH.astype(np.int64), numbers, numbers // 1000],
+        np.nan,
+    )
+    return np.round(seconds).astype("datetime64[s]")
+
+
+def _clock(parts: pa.Array) -> NDArray[np.timedelta64]:
+    def text(part: str) -> pa.Array:
+        return pc.struct_field(parts, part).fill_null("")
+
+    def number(part: str) -> NDArray[np.int64]:
+        return np.asarray(pc.utf8_lpad(text(part), 1, "0").cast(pa.int64()))
+
+    def equals(part: str, value: str) -> NDArray[np.bool_]:
+        return np.asarray(pc.equal(text(part), value))
+
+    hours = np.where(equals("half", ""), number("hour"), number("hour") % 12 + 12 * equals("half", "pm"))
+    ahead = (60 * number("ahead") + number("ahead_minutes")) * np.where(equals("sign", "-"), -1, 1)
+    return np.asarray(60 * (60 * hours + number("minute") - ahead) + number("second"), "timedelta64[s]")

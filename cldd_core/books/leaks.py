@@ -1,0 +1,196 @@
+"""Find columns that a model must not see: they give away the outcome or the decision, or name rows.
+
+Every check is a count over sorted values. No model is fitted.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cldd_core.books.features import Feature, Values
+from cldd_core.books.spelling import fold, name_key
+
+_ROWS_PER_CLASS = 20_000
+_MIN_CLASS = 10
+_SEPARATES = 0.9
+_NEARLY_ALL = 0.98
+# Running totals on a servicing tape. While many loans are open, their values alone do not show it.
+_SERVICING = re.compile(
+    r"totalpymnt(inv)?|totalrec(prncp|int|latefee)|outprncp(inv)?|lastpymntamnt|lastficorange.*"
+)
+_ID_NAME = re.compile(r"(^|[ _.-])(id|key|uuid|ref|index)$")
+
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+
+
+class Classes:
+    """Two groups of rows, each thinned evenly so that a check costs the same on any table."""
+
+    def __init__(self, first: Mask, second: Mask):
+        self.sizes = int(first.sum()), int(second.sum())
+        self._rows = [np.flatnonzero(mask) for mask in (first, second)]
+        self._rows = [rows[:: len(rows) // _ROWS_PER_CLASS + 1] for rows in self._rows]
+
+    def split(self, values: Values) -> tuple[Floats, Floats]:
+        """Each group's numbers, or category codes, with NaN for a blank."""
+        if isinstance(values, pd.Categorical):
+            first, second = (np.where(values.codes[r] < 0, np.nan, values.codes[r]) for r in self._rows)
+            return first, second
+        return values[self._rows[0]], values[self._rows[1]]
+
+    def regions(self, values: Values) -> tuple[Floats, Floats]:
+        """The share of each group in every simple region of a column."""
+        first, second = self.split(values)
+        if isinstance(values, pd.Categorical):
+            first, second = _category_scores(first, second)
+            cuts = np.unique(first)
+            return 1 - _below(first, cuts), 1 - _below(second, cuts)
+        pooled = np.sort(np.concatenate([first, second]))
+        pooled = pooled[~np.isnan(pooled)]
+        cuts = np.append(np.unique(pooled[:: len(pooled) // 1000 + 1]), np.inf)
+        return _shares(first, cuts), _shares(second, cuts)
+
+    def copies(self, values: Values) -> bool:
+        """Whether the column has one value in one group and another in the other."""
+        first, second = (np.unique(group) for group in self.split(values))
+        both = np.unique(np.concatenate([first, second]))
+        return (
+            min(self.sizes) >= 2
+            and sum(self.sizes) >= 12
+            and len(first) == len(second) == 1
+            and len(both) == 2
+        )
+
+
+@dataclass(frozen=True)
+class Verdict:
+    set_aside: str | None = None
+    cutoff: bool = False
+    """The lender seems to decide on this column. It stays: the selection dials need to see it."""
+
+
+class Screen:
+    """The checks for one table's outcomes and decisions."""
+
+    def __init__(self, funded: Mask, known: Mask, bad: Mask, amount: Floats | None = None):
+        self._outcome = Classes(known & bad, known & ~bad)
+        self._decision = Classes(~funded, funded)
+        self._amount = None if amount is None else np.where(amount > 0, amount, np.nan)
+
+    def judge(self, name: str, feature: Feature) -> Verdict:
+        values = feature.values
+        if feature.type == "empty":
+            return Verdict("It has no values.")
+        if values is None:
+            return Verdict("It is free text or an identifier: most of its values are different.")
+        if feature.distinct == 1 and not feature.missing_share:
+            return Verdict("It has the same value on every row.")
+        if isinstance(values, np.ndarray) and _numbers_rows(name, values, feature.distinct):
+            return Verdict("It numbers or identifies the rows.")
+        if reason := self.outcome_leak(name, values):
+            return Verdict(f"It gives the outcome away: {reason}.")
+        return self._decision_verdict(values)
+
+    def outcome_leak(self, name: str, values: Values) -> str | None:
+        if self._outcome.copies(values):
+            return "it is a copy of it"
+        if min(self._outcome.sizes) >= _MIN_CLASS:
+            if reason := self._marks_bad_loans(values):
+                return reason
+            if self._amount is not None and isinstance(values, np.ndarray):
+                bad, good = self._outcome.regions(values / self._amount)
+                if (bad - good).max() >= _SEPARATES:
+                    return "as a share of the amount, it tells bad loans from good almost without error"
+        if _SERVICING.fullmatch(name_key(name)):
+            return "its name is that of a figure recorded while a loan is repaid"
+        return None
+
+    def _marks_bad_loans(self, values: Values) -> str | None:
+        bad, good = self._outcome.regions(values)
+        bads, goods = bad * self._outcome.sizes[0], good * self._outcome.sizes[1]
+        # An honest predictor makes default likely. It does not make it certain for many of the defaults.
+        certain = (bad >= 0.25) & (bads >= 20) & (bads >= _NEARLY_ALL * (bads + goods)) & (bad >= 100 * good)
+        telling = certain | (bad - good >= _SEPARATES)
+        if not telling.any():
+            return None
+        best = np.where(telling, bad - good, -1).argmax()
+        return f"some of its values mark {bad[best]:.0%} of bad loans and {good[best]:.1%} of good ones"
+
+    def _decision_verdict(self, values: Values) -> Verdict:
+        """A cutoff ranks declines and loans alike. A leak is filled in, or varies, on one side only."""
+        if self._decision.copies(values):
+            return Verdict("It gives the decision away: it is a copy of it.")
+        if min(self._decision.sizes) < _MIN_CLASS:
+            return Verdict()
+        declined, funded = self._decision.split(values)
+        separation = np.subtract(*self._decision.regions(values)).max()
+        separates = bool(separation >= _SEPARATES)
+        usual, share = _commonest(declined)
+        funded_usual, funded_share = _commonest(funded)
+        funded_differ = np.mean(~np.isnan(funded) if np.isnan(usual) else funded != usual)
+        varied = len(np.unique(funded)) > 10
+        labelled = isinstance(values, pd.Categorical)
+
+        reason = None
+        if share >= _NEARLY_ALL and (separates or (varied and funded_differ >= 0.5)):
+            reason = f"it {'is blank' if np.isnan(usual) else 'has one value'} on {share:.0%} of declines"
+        elif separates and funded_share >= _NEARLY_ALL and (labelled or np.isnan(funded_usual)):
+            reason = "it varies only among declines"
+        elif separation >= 0.8 and not labelled and _spread(declined) < 0.02 * _spread(funded):
+            reason = "it tells declines from loans, and hardly varies among declines"
+        return Verdict(f"It gives the decision away: {reason}.") if reason else Verdict(cutoff=separates)
+
+
+def _numbers_rows(name: str, values: Floats, distinct: int) -> bool:
+    rows = len(values)
+    if rows < 5 or distinct < rows / 10 or (values != np.floor(values)).any():
+        return False
+    if distinct >= rows / 2 and (_ID_NAME.search(fold(name)) or name.endswith(("ID", "Id"))):
+        return True
+    if distinct < rows:
+        # A borrower's number repeats, but fills its range and rises through the file.
+        return distinct > 1000 and np.ptp(values) < 1.05 * distinct and bool((np.diff(values) >= 0).all())
+    steps = np.diff(values)
+    in_order = rows >= 30 and bool((steps > 0).all() or (steps < 0).all())
+    # Measurements this crowded would be expected to coincide dozens of times.
+    crowded = rows >= 30 and rows**2 > 100 * _spread(values)
+    return bool(in_order or crowded or np.ptp(values) == rows - 1)
+
+
+def _below(values: Floats, cuts: Floats) -> Floats:
+    return np.asarray(np.searchsorted(np.sort(values), cuts) / len(values))
+
+
+def _shares(values: Floats, cuts: Floats) -> Floats:
+    """Below or at each cut, with and without the blanks, and the complement of each."""
+    ordered = np.sort(values)
+    below, up_to = (np.searchsorted(ordered, cuts, side) / len(values) for side in ("left", "right"))
+    regions = np.concatenate([below, up_to - below])
+    regions = np.concatenate([regions, regions + np.isnan(values).mean()])
+    return np.concatenate([regions, np.maximum(1 - regions, 0)])
+
+
+def _category_scores(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+    """How much each row's category leans to the first group, judged by the other rows only.
+
+    Counting the row itself would make any column of many small categories look like a leak.
+    """
+    ones, twos = (np.nan_to_num(group, nan=-1).astype(np.intp) + 1 for group in (first, second))
+    size = max(ones.max(), twos.max()) + 1
+    in_first, in_second = np.bincount(ones, minlength=size), np.bincount(twos, minlength=size)
+    prior, others = len(ones) / (len(ones) + len(twos)), np.maximum(in_first + in_second, 1)
+    return ((in_first - 1 + prior) / others)[ones], ((in_first + prior) / others)[twos]
+
+
+def _commonest(values: Floats) -> tuple[float, float]:
+    distinct, counts = np.unique(values, return_counts=True)
+    return float(distinct[counts.argmax()]), float(counts.max() / len(values))
+
+
+def _spread(values: Floats) -> float:
+    filled = values[~np.isnan(values)]
+    return float(np.subtract(*np.percentile(filled, [75, 25]))) if len(filled) else 0.0

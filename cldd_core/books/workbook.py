@@ -1,0 +1,111 @@
+"""Read a worksheet of an xlsx file."""
+
+import re
+import zipfile
+from collections.abc import Collection
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from cldd_core.books import layout, limits
+from cldd_core.books.cells import Table, named, no_rows
+from cldd_core.books.spelling import fold, listed, name_key, quoted
+from cldd_core.errors import BadInput
+from cldd_core.specs.book import TableOptions
+
+_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,12})["'][^<>]*(?<!/)>""")
+_THREE_DECIMALS = re.compile(r"-?\d{1,3}\.\d{3}")
+_BATCH_CELLS = 200_000
+
+
+def read_workbook(path: Path, options: TableOptions, expect: Collection[str]) -> Table:
+    _check_size(path)
+    with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
+        sheet = _sheet(workbook, options, expect)
+        notes = [f"Read the sheet {quoted(sheet.name)}."] if len(workbook.sheet_names) > 1 else []
+    header = layout.find_header(_head(sheet), expect, "row")
+    notes += header.notes
+
+    body = islice(sheet.iter_rows(), header.body, None)
+    chunks: list[list[pa.Array]] = [[] for _ in header.names]
+    while batch := list(islice(body, _BATCH_CELLS // len(chunks))):
+        for parts, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+            parts.append(pa.array([_text(cell, options.decimal) or None for cell in cells], pa.string()))
+    columns = [pa.chunked_array(parts, pa.string()) for parts in chunks]
+    rows = layout.data_rows(columns, lambda row: f"row {header.body + row + 1}", notes)
+    found = named(header.names, [layout.take(column, rows) for column in columns])
+    return Table(found, options, lambda row: f"row {header.body + rows[row] + 1}", notes=notes)
+
+
+def _sheet(workbook: CalamineWorkbook, options: TableOptions, expect: Collection[str]) -> CalamineSheet:
+    """The sheet that was asked for, or the only one that could hold the table."""
+    wanted = {name_key(name) for name in expect}
+    best, scores = None, [-1]
+    for entry in workbook.sheets_metadata:
+        if (
+            fold(entry.name) == fold(options.sheet)
+            if options.sheet
+            else entry.visible == SheetVisibleEnum.Visible
+        ):
+            sheet = workbook.get_sheet_by_name(entry.name, load_merged_cells=False)
+            if sheet.height > 1:
+                score = max(len(wanted & {name_key(cell) for cell in row}) for row in _head(sheet))
+                best = sheet if score > max(scores) else best
+                scores.append(score)
+    if best is not None and scores.count(max(scores)) == 1:
+        return best
+    if best is None and not options.sheet:
+        raise no_rows()
+    detail = (
+        f"No sheet {quoted(options.sheet)} has rows."
+        if options.sheet
+        else "Several sheets could hold the table."
+    )
+    raise BadInput(detail, field="sheet", remedy=f"Set `sheet` to one of {listed(workbook.sheet_names)}.")
+
+
+def _head(sheet: CalamineSheet) -> list[list[str]]:
+    rows = islice(sheet.iter_rows(), layout.HEAD_ROWS)
+    return [[_text(cell, None) for cell in row] for row in rows]
+
+
+def _text(cell: object, mark: str | None) -> str:
+    """A cell as text, since a column may mix typed cells with numbers and dates kept as text."""
+    if not isinstance(cell, float):
+        return str(cell)
+    if cell.is_integer() and abs(cell) < 2**53:
+        return str(int(cell))
+    text = repr(cell)
+    text += "0" if _THREE_DECIMALS.fullmatch(text) else ""  # 1.2340 cannot be taken for 1234.
+    return text.replace(".", ",") if mark == "comma" else text
+
+
+def _check_size(path: Path) -> None:
+    """The reader allocates the whole rectangle around a sheet's cells, so measure that first."""
+    with zipfile.ZipFile(path) as archive:
+        limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
+        for member in archive.infolist():
+            with archive.open(member) as stream:
+                _check_extent(stream)
+
+
+def _check_extent(stream: IO[bytes]) -> None:
+    rows = columns = cells = 0
+    tail = b""
+    while block := stream.read(2**22):
+        places = _FILLED_CELL.findall(tail + block)
+        tail = block[-500:]
+        cells += block.count(b"</c>")  # Cells need not state their place.
+        rows = max([rows, *(int(row) for row in {row for _, row in places})])
+        columns = max([columns, *(_column_number(letters) for letters in {letters for letters, _ in places})])
+        limits.check(columns, limits.MAX_COLUMNS, "columns")
+        limits.check(max(rows * columns, cells), limits.MAX_SHEET_CELLS, "cells in a worksheet")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum(
+        (letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper()[:5]))
+    )
