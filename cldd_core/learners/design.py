@@ -14,7 +14,9 @@ from cldd_core.stats.arrays import Floats, Index
 
 Matrix = NDArray[np.floating]
 
-BINS = 255
+# Trees search every bin at every split, and bins finer than the smallest leaf only cost time.
+ROWS_PER_BIN = 64
+MIN_BINS, MAX_BINS = 63, 255
 MAX_LEVELS = 30
 MIN_LEVEL_SHARE = 0.01
 LARGEST = 1e30  # keeps a sum of squares finite
@@ -59,19 +61,8 @@ class Design:
         return np.hstack([np.where(blank, 0.0, (self.values - mean) / spread), blank[:, has_blanks]])
 
     @cached_property
-    def additive(self) -> Matrix:
-        """`scaled` with outliers pulled in, and steps at the quintiles to catch hard cutoffs."""
-        steps = [
-            column > edge
-            for column in self.values.T
-            if len(edges := _bin_edges(column, 5)) > 1
-            for edge in edges
-        ]
-        return np.column_stack([np.clip(self.scaled, -4, 4).astype(np.float32), *steps])
-
-    @cached_property
     def _edges(self) -> list[Floats]:
-        return [_bin_edges(column, BINS) for column in self.values.T]
+        return [_bin_edges(column) for column in self.values.T]
 
     @cached_property
     def _scales(self) -> tuple[Floats, Floats, NDArray[np.bool_]]:
@@ -100,10 +91,11 @@ class Rows:
         return Rows(self.design, np.arange(len(self.design))[self.index][positions])
 
 
-def _bin_edges(column: Floats, bins: int) -> Floats:
+def _bin_edges(column: Floats) -> Floats:
     """The top of every bin but the last."""
     ordered = np.sort(column[~np.isnan(column)])
     edges = np.unique(ordered)
+    bins = min(max(len(column) // ROWS_PER_BIN, MIN_BINS), MAX_BINS)
     if len(edges) > bins:
         edges = np.unique(ordered[np.arange(1, bins + 1) * len(ordered) // bins - 1])
     return edges[:-1]

@@ -41,7 +41,7 @@ class Lender:
 
     @cached_property
     def propensity(self) -> Floats:
-        return cross_fitted_propensity(self.applicants, self.funded, self.streams.rng("propensity-folds"))
+        return cross_fitted_propensity(self.applicants, self.funded, self.streams)
 
 
 @dataclass

@@ -2,22 +2,28 @@
 
 import numpy as np
 
+from cldd_core.learners import fit_model
+from cldd_core.learners.base import Training
 from cldd_core.learners.design import Design
-from cldd_core.learners.logistic import regress
+from cldd_core.specs.recipe import SklearnGbm, SklearnGbmParams
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.sampling import stratified_folds
+from cldd_core.stats.streams import Streams
 
-FOLDS = 3
+# Trees, because real credit policies are cutoffs and segments, which a linear model would blur.
+MODEL = SklearnGbm(params=SklearnGbmParams(max_iter=20, learning_rate=0.25, min_samples_leaf=30))
+FOLDS = 2
 FLOOR = 0.05
 
 
-def cross_fitted_propensity(applicants: Design, funded: Flags, rng: np.random.Generator) -> Floats:
+def cross_fitted_propensity(applicants: Design, funded: Flags, streams: Streams) -> Floats:
     """No row is scored by a model that saw it, since in sample even a coin flip looks like selection."""
-    fold = stratified_folds(funded, FOLDS, rng)
+    fold = stratified_folds(funded, FOLDS, streams.rng("propensity-folds"))
     propensity = np.empty(len(funded))
-    for held_out in (fold == number for number in range(FOLDS)):
-        predict = regress(applicants.additive[~held_out], funded[~held_out], C=0.03, tol=1e-3)
-        propensity[held_out] = predict(applicants.additive[held_out])
+    for number in range(FOLDS):
+        train, held_out = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
+        model = fit_model(MODEL, "none", Training(applicants.rows(train), funded[train]), streams)
+        propensity[held_out] = model(applicants.rows(held_out))
     return propensity
 
 
