@@ -1,12 +1,12 @@
 """Every failure that a user can act on. The API serves them as problem documents."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 
 class CLDDError(Exception):
     """What went wrong, the field at fault if there is one, and what to do about it."""
 
-    status: ClassVar[int] = 500
+    status: int = 500
     default_code: ClassVar[str] = "internal-error"
 
     def __init__(self, detail: str, *, remedy: str, field: str | None = None, code: str | None = None):
@@ -19,6 +19,18 @@ class CLDDError(Exception):
     def __str__(self) -> str:
         where = f"{self.field}: " if self.field else ""
         return f"{where}{self.detail} {self.remedy}"
+
+    def problem(self) -> dict[str, str | int | None]:
+        """The error as an RFC 9457 document."""
+        return {
+            "type": f"urn:cldd:problem:{self.code}",
+            "title": self.code.replace("-", " ").capitalize(),
+            "status": self.status,
+            "code": self.code,
+            "detail": self.detail,
+            "field": self.field,
+            "remedy": self.remedy,
+        }
 
 
 class Unauthenticated(CLDDError):
@@ -43,6 +55,15 @@ class Conflict(CLDDError):
 
 class JobFailed(Conflict):
     default_code = "job-failed"
+
+
+class Tampered(Conflict):
+    default_code = "evidence-altered"
+
+    @classmethod
+    def of(cls, what: str) -> Self:
+        remedy = "Run `cldd verify`, and restore the database from a backup."
+        return cls(f"{what} does not match its digest.", remedy=remedy)
 
 
 class TooLarge(CLDDError):

@@ -24,7 +24,6 @@ class Spec(BaseModel):
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,
-        defer_build=True,
         use_attribute_docstrings=True,
         coerce_numbers_to_str=True,
     )

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test test-slow lint
+
+demo: .venv/.product ## Qualify a challenger over HTTP and ask the gate
+	@bash examples/demo.sh
+
+test: .venv/.tools
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+test-slow: .venv/.tools ## Full-size simulations and comparisons
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m slow
+
+lint: .venv/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/.product: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.tools: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(PIP) --editable '.[dev]'
+	@touch $@ .venv/.product

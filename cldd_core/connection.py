@@ -1,0 +1,94 @@
+"""HTTP calls to the service, with its problem documents raised as errors.
+
+This is all that the `cldd` command loads to talk to a running service, so it imports only httpx.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from typing import Any, Self
+
+import httpx2 as httpx
+
+from cldd_core import errors
+from cldd_core.errors import BadInput, CLDDError, JobFailed, Unavailable
+
+RETRY_PAUSES = (0.2, 0.5, 1.0, 2.0)
+_PASSING = {502, 503, 504}
+_BY_STATUS = {
+    kind.status: kind
+    for kind in (
+        errors.Unauthenticated,
+        errors.Forbidden,
+        errors.NotFound,
+        errors.Conflict,
+        errors.TooLarge,
+        errors.BadInput,
+        errors.Unavailable,
+    )
+}
+
+
+class Connection:
+    def __init__(self, http: httpx.Client) -> None:
+        self.http = http
+
+    @classmethod
+    def to(cls, url: str, token: str | None) -> Self:
+        if not url.startswith(("http://", "https://")):
+            remedy = "Write it as http://HOST:PORT or https://HOST."
+            raise BadInput(f"{url!r} is not a web address.", field="CLDD_URL", remedy=remedy)
+        headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
+        return cls(httpx.Client(base_url=url, headers=headers, timeout=httpx.Timeout(600, connect=5)))
+
+    @classmethod
+    def from_environment(cls) -> Self | None:
+        url = os.environ.get("CLDD_URL")
+        return cls.to(url, os.environ.get("CLDD_TOKEN")) if url else None
+
+    def get(self, path: str, **params: Any) -> httpx.Response:
+        return self._send(
+            "GET", path, RETRY_PAUSES, params={k: v for k, v in params.items() if v is not None}
+        )
+
+    def post(self, path: str, *, repeatable: bool = True, **content: Any) -> httpx.Response:
+        """Most requests can be repeated safely, since the same content gives the same ID."""
+        return self._send("POST", path, RETRY_PAUSES if repeatable else (), **content)
+
+    def wait(self, report_id: str, on_progress: Callable[[int, int], None]) -> httpx.Response:
+        """Poll until the report is sealed. Raises `JobFailed` if it never will be."""
+        while (response := self.get(f"/v1/reports/{report_id}", wait=0.5)).status_code == 202:
+            progress = response.json()["progress"]
+            on_progress(progress["done"], progress["total"])
+        return response
+
+    def close(self) -> None:
+        self.http.close()
+
+    def _send(self, method: str, path: str, pauses: tuple[float, ...], **content: Any) -> httpx.Response:
+        try:
+            response = self.http.request(method, path, **content)
+        except httpx.TransportError as error:
+            if not pauses:
+                remedy = "Check CLDD_URL, and that the service is running."
+                detail = f"The service at {self.http.base_url} did not answer ({type(error).__name__})."
+                raise Unavailable(detail, remedy=remedy, code="unreachable") from None
+        else:
+            if response.is_success:
+                return response
+            if not pauses or response.status_code not in _PASSING:
+                raise _error_from(response)
+        time.sleep(pauses[0])
+        return self._send(method, path, pauses[1:], **content)
+
+
+def _error_from(response: httpx.Response) -> CLDDError:
+    if response.headers.get("content-type") != "application/problem+json":
+        detail = f"{response.url} answered {response.status_code} {response.reason_phrase}."
+        return Unavailable(detail, remedy="Check that CLDD_URL names the service.", code="unreachable")
+    problem = response.json()
+    failed = problem["code"] in ("job-failed", "job-cancelled")
+    kind = JobFailed if failed else _BY_STATUS.get(response.status_code, CLDDError)
+    error = kind(problem["detail"], remedy=problem["remedy"], field=problem["field"], code=problem["code"])
+    error.status = response.status_code
+    return error

@@ -1,0 +1,1 @@
+"""Use cases. Each checks its caller and is one transaction, ledger entry included."""

@@ -1,0 +1,52 @@
+"""Freezing policies. A policy's ID is a hash of its team and its content."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from cldd_core.canonical import canonical_bytes, content_id, digest
+from cldd_core.errors import Tampered
+from cldd_core.registry.access import Caller, Permission
+from cldd_core.specs.policy import Policy, StoredPolicy
+from cldd_core.store import ledger
+from cldd_core.store.database import Database, Now
+from cldd_core.store.tables import policies
+
+
+def identify(team: str, policy: Policy) -> StoredPolicy:
+    """The policy as it would be stored for this team."""
+    return StoredPolicy(**dict(policy), id=_policy_id(team, canonical_bytes(policy)), team=team)
+
+
+def add(db: Database, caller: Caller, policy: Policy) -> StoredPolicy:
+    caller.require(Permission.SUBMIT)
+    stored, body = identify(caller.team, policy), canonical_bytes(policy)
+    with ledger.locked(db) as tx:
+        if tx.scalar(sa.select(policies.c.id).where(policies.c.id == stored.id)) is None:
+            tx.execute(policies.insert().values(id=stored.id, team=stored.team, created_at=Now(), body=body))
+            caller.record(tx, "policy.added", stored.id, stored.team, name=policy.name, digest=digest(body))
+    return stored
+
+
+def find(tx: sa.Connection, caller: Caller, policy_id: str) -> StoredPolicy:
+    return checked(caller.fetch(tx, sa.select(policies), "policy", policy_id))
+
+
+def get(db: Database, caller: Caller, policy_id: str) -> StoredPolicy:
+    with db.read() as tx:
+        return find(tx, caller, policy_id)
+
+
+def list_policies(db: Database, caller: Caller, limit: int, offset: int) -> list[StoredPolicy]:
+    with db.read() as tx:
+        return [checked(row) for row in caller.newest(tx, sa.select(policies), limit, offset)]
+
+
+def checked(row: Any) -> StoredPolicy:
+    if _policy_id(row.team, row.body) != row.id:
+        raise Tampered.of(f"Policy {row.id}")
+    return StoredPolicy(**dict(Policy.model_validate_json(row.body)), id=row.id, team=row.team)
+
+
+def _policy_id(team: str, body: bytes) -> str:
+    return content_id("policy", team, digest(body))

@@ -1,0 +1,96 @@
+"""Standards. Every team sees them, and a name keeps its content for ever."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from cldd_core.canonical import canonical_bytes, content_id, digest
+from cldd_core.errors import Conflict, NotFound, Tampered
+from cldd_core.registry import books
+from cldd_core.registry.access import Caller, Permission
+from cldd_core.specs.standard import BUILT_IN, Standard, StoredStandard
+from cldd_core.store import ledger
+from cldd_core.store.database import Database, Now
+from cldd_core.store.tables import standards
+
+
+@dataclass(frozen=True)
+class Published:
+    id: str
+    spec: Standard
+
+
+def add(db: Database, caller: Caller, standard: Standard) -> StoredStandard:
+    caller.require(Permission.GOVERN)
+    books.require_visible(db, caller, standard.frontier.book_ids)
+    with ledger.locked(db) as tx:
+        published = _lookup(tx, standard.name) or _publish(tx, caller, standard)
+    if published.spec != standard:
+        raise Conflict(
+            f"The standard {standard.name!r} exists with other content, and a standard never changes.",
+            field="name",
+            remedy="Give the new one another name.",
+            code="standard-exists",
+        )
+    return _shown(published)
+
+
+def publish_built_in(db: Database) -> None:
+    """Store the built-in standard once, so that a later release cannot change it under its reports."""
+    with db.read() as tx:
+        if _lookup(tx, BUILT_IN.name):
+            return
+    with ledger.locked(db) as tx:
+        if not _lookup(tx, BUILT_IN.name):
+            _publish(tx, Caller("service", "admin", ""), BUILT_IN)
+
+
+def find(tx: sa.Connection, name: str) -> Published:
+    if published := _lookup(tx, name):
+        return published
+    known = ", ".join(tx.scalars(sa.select(standards.c.name).order_by(standards.c.name).limit(20)))
+    raise NotFound(f"There is no standard {name!r}.", field="standard", remedy=f"Use one of: {known}.")
+
+
+def get(db: Database, name: str) -> StoredStandard:
+    with db.read() as tx:
+        return _shown(find(tx, name))
+
+
+def list_standards(db: Database, limit: int, offset: int) -> list[StoredStandard]:
+    newest = sa.select(standards).order_by(standards.c.created_at.desc(), standards.c.name)
+    with db.read() as tx:
+        return [_shown(checked(row)) for row in tx.execute(newest.limit(limit).offset(offset))]
+
+
+def checked(row: Any) -> Published:
+    if _standard_id(row.body) != row.id or json.loads(row.body)["name"] != row.name:
+        raise Tampered.of(f"Standard {row.name!r}")
+    return Published(row.id, Standard.model_validate_json(row.body))
+
+
+def _lookup(tx: sa.Connection, name: str) -> Published | None:
+    row = tx.execute(sa.select(standards).where(standards.c.name == name)).first()
+    return None if row is None else checked(row)
+
+
+def _publish(tx: sa.Connection, caller: Caller, standard: Standard) -> Published:
+    body = canonical_bytes(standard)
+    standard_id = _standard_id(body)
+    tx.execute(standards.insert().values(name=standard.name, id=standard_id, created_at=Now(), body=body))
+    caller.record(tx, "standard.added", standard_id, None, name=standard.name, digest=digest(body))
+    return Published(standard_id, standard)
+
+
+def _standard_id(body: bytes) -> str:
+    return content_id("standard", digest(body))
+
+
+def _shown(published: Published) -> StoredStandard:
+    # Imported here so that the gate does not wait for scipy.
+    from cldd_core.frontier.qualification import hold_rate_needed
+
+    needed = hold_rate_needed(published.spec.frontier)
+    return StoredStandard(**dict(published.spec), id=published.id, hold_rate_needed=needed)

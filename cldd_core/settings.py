@@ -1,0 +1,48 @@
+"""Settings of the service and its workers, read from `CLDD_*` variables."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from cldd_core.specs.base import invalid
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CLDD_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(default_factory=lambda: user_data_path("cldd-service"))
+    database_url: str | None = Field(None, repr=False)
+    broker_url: str | None = Field(None, repr=False)
+    workers: PositiveInt = Field(default_factory=lambda: min(_usable_cores(), 8))
+    lease_seconds: PositiveFloat = 10
+    unit_seconds: PositiveFloat = 1800
+    unit_attempts: PositiveInt = 5
+
+    @classmethod
+    def from_environment(cls) -> "Settings":
+        try:
+            return cls()
+        except ValidationError as error:
+            raise invalid({**e, "loc": [f"CLDD_{e['loc'][0]}".upper()]} for e in error.errors()) from None
+
+    def environment(self) -> dict[str, str]:
+        """These settings as a child process reads them."""
+        return {f"CLDD_{name.upper()}": "" if value is None else str(value) for name, value in self}
+
+    def private_file(self, name: str) -> Path:
+        """A file in the home folder that only its owner can read, created empty if it is new."""
+        self.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        path = (self.home / name).resolve()
+        if not path.exists():
+            path.touch(mode=0o600)
+        return path
+
+    def resolved_database_url(self) -> str:
+        return self.database_url or f"sqlite:///{self.private_file('cldd.sqlite')}"

@@ -1,0 +1,1 @@
+"""Tables and queries. Everything here works on SQLite and on Postgres."""

@@ -1,0 +1,61 @@
+"""The hash chain. Each entry's bytes hold the hash of the entry before it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+
+from cldd_core.canonical import canonical_bytes, digest
+from cldd_core.specs.ledger import Head
+from cldd_core.store.database import Database, as_datetime, now
+from cldd_core.store.tables import ledger, ledger_head
+
+GENESIS = digest(b"")
+
+
+@contextmanager
+def locked(db: Database) -> Iterator[sa.Connection]:
+    """A transaction that may append. It takes the head row first, so what it then reads stays true."""
+    with db.write() as tx:
+        tx.execute(ledger_head.update().values(seq=ledger_head.c.seq))
+        yield tx
+
+
+def head(tx: sa.Connection) -> Head:
+    row = tx.execute(sa.select(ledger_head)).one()
+    return Head(seq=row.seq, hash=row.hash)
+
+
+def append(
+    tx: sa.Connection, actor: str, action: str, subject: str, team: str | None, facts: Mapping[str, object]
+) -> None:
+    """Add an entry inside `locked`. Only `team` and those who oversee every team may read it."""
+    last = head(tx)
+    indexed = {"seq": last.seq + 1, "team": team, "action": action, "subject": subject}
+    at = as_datetime(now(tx))
+    body = canonical_bytes({**indexed, "at": at, "actor": actor, "facts": facts, "previous": last.hash})
+    tx.execute(ledger.insert().values(**indexed, hash=digest(body), body=body))
+    tx.execute(ledger_head.update().values(seq=last.seq + 1, hash=digest(body)))
+
+
+def facts_of(tx: sa.Connection, subject: str, action: str) -> dict[str, Any] | None:
+    """The facts of the first such entry, or None if there is none or it fails its own hash."""
+    wanted = (ledger.c.subject == subject) & (ledger.c.action == action)
+    row = tx.execute(sa.select(ledger).where(wanted).order_by(ledger.c.seq).limit(1)).first()
+    if row is None or not is_intact(row):
+        return None
+    facts: dict[str, Any] = json.loads(row.body)["facts"]
+    return facts
+
+
+def is_intact(row: sa.Row[Any]) -> bool:
+    """Whether a row's bytes match its hash, and its indexed columns match its bytes."""
+    if digest(row.body) != row.hash:
+        return False
+    try:
+        entry = json.loads(row.body)
+        return all(entry[key] == getattr(row, key) for key in ("seq", "team", "action", "subject"))
+    except (ValueError, KeyError, TypeError):
+        return False

@@ -1,0 +1,5 @@
+name: smb-pd
+recipe:
+  learner: {kind: logistic}
+  calibration: sigmoid
+  lever: {kind: ipw}

@@ -1,0 +1,3 @@
+from cldd_service.cli import main
+
+main()

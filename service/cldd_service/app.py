@@ -1,0 +1,51 @@
+"""Joins the routes to a database and to the workers."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+
+from cldd_core import __version__
+from cldd_core.registry import standards
+from cldd_core.settings import Settings
+from cldd_core.store.database import Database
+from cldd_migrations import schema
+from cldd_service.api import books, gate, health, jobs, ledger, policies, problems, reports, tokens
+from cldd_service.api import standards as standard_routes
+from cldd_service.api.context import Service
+from cldd_worker.dispatcher import Dispatcher
+
+MAX_REQUEST_BYTES = 2**20  # routes that take a file set their own
+
+ROUTES = (books, policies, standard_routes, jobs, reports, gate, ledger, tokens, health)
+
+
+def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
+    db = Database(settings.resolved_database_url())
+    dispatcher = Dispatcher(db, settings)
+    try:
+        schema.require_current(db)
+        standards.publish_built_in(db)
+    except Exception:
+        db.close()
+        raise
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with dispatcher.running():
+            yield
+        db.close()
+
+    app = FastAPI(
+        title="cldd-service",
+        version=__version__,
+        summary="How far a probability-of-default model can be trusted on applicants with no labels.",
+        lifespan=lifespan,
+        max_body_size=MAX_REQUEST_BYTES,
+        redoc_url=None,
+    )
+    app.state.service = Service(db, dispatcher.nudge, local_token)
+    problems.install(app)
+    for module in ROUTES:
+        app.include_router(module.router)
+    return app

@@ -1,0 +1,24 @@
+"""The `cldd` command. It starts quickly because each command imports only what it uses."""
+
+import typer
+
+from cldd_service.cli import books, evidence, jobs, operate, specs, tokens
+from cldd_service.cli.session import run
+
+app = typer.Typer(
+    name="cldd",
+    help="How far can a probability-of-default model be trusted on applicants with no labels?\n\n"
+    "Commands call the service at CLDD_URL with CLDD_TOKEN or, without those, run it themselves.\n\n"
+    "Exit status: 0 done or eligible, 1 held or failed verification, 2 bad input, "
+    "3 service unreachable or job failed.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for module in (jobs, evidence, books, specs, tokens, operate):
+    app.add_typer(module.commands)
+
+
+def main() -> None:
+    run(app)

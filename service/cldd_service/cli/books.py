@@ -1,0 +1,85 @@
+"""`cldd book`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cldd_service.cli.session import AsJson, answer, connect, say
+from cldd_service.cli.tables import table
+
+commands = typer.Typer()
+book = typer.Typer(help="Add and list loan books.", no_args_is_help=True)
+commands.add_typer(book, name="book")
+
+TableFile = Annotated[
+    Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False, help="CSV, gzip, xlsx or Parquet.")
+]
+
+
+def _column(what: str) -> Any:
+    return typer.Option(None, metavar="COL", help=what)
+
+
+def _several(metavar: str, what: str) -> Any:
+    return typer.Option(None, metavar=metavar, help=f"{what} Repeat it for more.")
+
+
+@book.command("add")
+def add_book(
+    context: typer.Context,
+    file: TableFile,
+    outcome: str | None = _column("How each loan ended."),
+    bad: list[str] | None = _several("VALUE", "An outcome that means a default."),
+    good: list[str] | None = _several("VALUE", "An outcome that means repaid."),
+    unresolved: list[str] | None = _several("VALUE", "An outcome of a loan that is still open."),
+    funded: str | None = _column("Who got a loan. Without it, every row did."),
+    funded_values: list[str] | None = _several("VALUE", "A value that means funded, if not 1, true or yes."),
+    id: str | None = _column("Identifies each row."),
+    entity: str | None = _column("Identifies the borrower."),
+    amount: str | None = _column("The loan amounts."),
+    decided_at: str | None = _column("The decision dates."),
+    drop: list[str] | None = _several("COL", "A column to leave out."),
+    keep: list[str] | None = _several("COL", "A column to use although a check sets it aside."),
+    categorical: list[str] | None = _several("COL", "A column of numbers that are really categories."),
+    blank: list[str] | None = _several("VALUE", "A further value that means a blank."),
+    decimal: str | None = typer.Option(None, metavar="point|comma", help="The decimal mark."),
+    percent: str | None = typer.Option(None, metavar="fraction|points", help="12.5% as 0.125, or as 12.5."),
+    date_order: str | None = typer.Option(None, metavar="day-first|month-first", help="For 01/02/2024."),
+    sheet: str | None = typer.Option(None, metavar="NAME", help="The worksheet to read."),
+    encoding: str | None = typer.Option(None, metavar="NAME", help="For text that is not UTF-8 or UTF-16."),
+    as_json: AsJson = False,
+) -> None:
+    """Store a loan book, and show what was understood from it."""
+    # Each option is the form field of the same name.
+    form = {
+        name: value for name, value in context.params.items() if value and name not in ("file", "as_json")
+    }
+    with connect() as service, file.open("rb") as content:
+        answer(service.post("/v1/books", data=form, files={"file": content}), as_json, _show_book)
+
+
+@book.command("list")
+def list_books(as_json: AsJson = False) -> None:
+    """List the newest books."""
+    columns = ["id", "team", "rows", "funded", "bad"]
+    with connect() as service:
+        response = service.get("/v1/books")
+    answer(response, as_json, lambda books: table(columns, ([b[c] for c in columns] for b in books)))
+
+
+def _show_book(stored: dict[str, Any]) -> None:
+    say(
+        f"Book {stored['id']}",
+        f"{stored['rows']:,} rows: {stored['rows'] - stored['funded']:,} declined and {stored['funded']:,} "
+        f"funded, of which {stored['bad']:,} bad and {stored['unresolved']:,} unresolved.",
+    )
+    table(
+        ["column", "role", "type", "missing", "distinct"],
+        (
+            [c["name"], c["role"], c["type"], f"{c['missing_share']:.1%}", c["distinct"]]
+            for c in stored["columns"]
+        ),
+    )
+    say(*(f"Set aside {c['name']}: {c['set_aside']}" for c in stored["columns"] if c["set_aside"]))
+    say(*stored["notes"])

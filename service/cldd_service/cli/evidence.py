@@ -1,0 +1,78 @@
+"""Commands that question the evidence: the gate, the ledger and its verification."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cldd_service.cli.session import HELD, AsJson, Standard, answer, connect, say
+from cldd_service.cli.spec_files import PolicyRef, is_policy_id, read_spec
+from cldd_service.cli.tables import table
+
+if TYPE_CHECKING:
+    from httpx2 import Response
+
+    from cldd_core.connection import Connection
+
+commands = typer.Typer()
+
+
+def ask_gate(service: "Connection", policy: str, standard: str) -> "Response":
+    if is_policy_id(policy):
+        return service.get("/v1/gate", policy=policy, standard=standard)
+    return service.post("/v1/gate", json={"policy": read_spec(Path(policy)), "standard": standard})
+
+
+@commands.command()
+def gate(policy: PolicyRef, standard: Standard, as_json: AsJson = False) -> None:
+    """Ask whether a policy is eligible. Exit status 0 if so, 1 if it is held."""
+    with connect() as service:
+        response = ask_gate(service, policy, standard)
+    if answer(response, as_json, show_gate)["eligible"] is not True:
+        raise typer.Exit(HELD)
+
+
+@commands.command()
+def ledger(
+    subject: Annotated[str | None, typer.Option(metavar="ID", help="Only entries about this ID.")] = None,
+    after: Annotated[int, typer.Option(metavar="SEQ", help="Start after this entry.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """List the ledger's entries, oldest first."""
+    with connect() as service:
+        answer(service.get("/v1/ledger", after=after, subject=subject), as_json, _show_ledger)
+
+
+@commands.command()
+def verify(
+    head: Annotated[
+        str | None, typer.Option(metavar="SEQ:HASH", help="A head that an earlier run printed.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check the ledger and all reports. Exit status 1 if anything was altered."""
+    with connect() as service:
+        response = service.get("/v1/verification", head=head)
+    if not answer(response, as_json, _show_verification)["ok"]:
+        raise typer.Exit(HELD)
+
+
+def show_gate(gate: dict[str, Any]) -> None:
+    say(gate["decision"], f"  Policy {gate['policy_id']} under the standard {gate['standard']}.")
+    say(*(f"  {reason}: {why}" for reason, why in zip(gate["reasons"], gate["explanations"], strict=True)))
+    if gate["reports"]:
+        say(f"  Evidence: {', '.join(gate['evidence'])} ({', '.join(gate['reports'])}).")
+    say(*(f"  Note: {note}" for note in gate["notes"]))
+
+
+def _show_ledger(page: dict[str, Any]) -> None:
+    columns = ["seq", "at", "actor", "action", "subject"]
+    table(columns, ([entry[c] for c in columns] for entry in page["entries"]))
+    if page["next"]:
+        say(f"There are more: add --after {page['next']}.")
+
+
+def _show_verification(result: dict[str, Any]) -> None:
+    counts = ", ".join(f"{name} {count:,}" for name, count in result["checked"].items())
+    say(f"{'Intact' if result['ok'] else 'ALTERED'}. Checked: {counts}.", *result["faults"])
+    say(f"Head: {result['head']['seq']}:{result['head']['hash']}")
