@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from cldd_core.books.book import Book
@@ -27,7 +28,9 @@ _MAY_SHARE = ({"id", "entity"}, {"outcome", "funded"}, {"amount", "drop"}, {"amo
 def read_book(path: Path, spec: BookSpec) -> tuple[Book, BookSummary]:
     """The book in a CSV (plain or gzipped), xlsx or Parquet file."""
     expect = [getattr(spec, role) for role in _ROLES if getattr(spec, role)]
-    return book_from(read_table(path, spec, expect=expect), spec)
+    built = book_from(read_table(path, spec, expect=expect), spec)
+    pa.default_memory_pool().release_unused()  # The file's cells, which a long-lived server would keep.
+    return built
 
 
 def build_book(table: pd.DataFrame, spec: BookSpec) -> tuple[Book, BookSummary]:

@@ -18,9 +18,9 @@ from cldd_core.specs.book import TableOptions
 BLANKS = frozenset(
     {"", "na", "n/a", "n.a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)", "\\n"}
 )
-# Among numbers or dates these also mean a blank. Among categories, `none` is a value.
-PLACEHOLDERS = BLANKS | {"none", "missing", "-", "--", "\u2013", "\u2014", ".", "?"}
 SHEET_ERRORS = frozenset({"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"})
+# Among numbers or dates these also mean a blank. Among categories, `none` is a value.
+PLACEHOLDERS = BLANKS | SHEET_ERRORS | {"none", "missing", "-", "--", "\u2013", "\u2014", ".", "?"}
 
 
 @dataclass(eq=False)
@@ -77,6 +77,11 @@ class Table:
 
     def blanks(self, usual: frozenset[str]) -> frozenset[str]:
         return usual | {fold(value) for value in self.options.blank}
+
+    def figures(self, cells: pa.Array) -> pa.Array:
+        """Cells that should be numbers or dates, in trimmed lower case, with null for a blank."""
+        cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")))
+        return pc.if_else(pc.is_in(cells, pa.array(list(self.blanks(PLACEHOLDERS)))), None, cells)
 
     @cached_property
     def mark(self) -> conventions.Mark | None:

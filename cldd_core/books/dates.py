@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cldd_core.books import conventions
-from cldd_core.books.cells import PLACEHOLDERS, SHEET_ERRORS, Table
+from cldd_core.books.cells import Table
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _GAP = r"[-/., ]+"
@@ -29,9 +29,7 @@ _CLOCK = (
 _DATE = rf"^(?P<day>{'|'.join(_SHAPES)}|\d+(?:\.\d+)?)(?:{_CLOCK})?$"
 _FORMATS = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y", "%b-%Y", "%b-%y", "%Y-%m", "%m-%Y")
 _ORDERED = {"day-first": ("%d-%m-%Y", "%d-%m-%y"), "month-first": ("%m-%d-%Y", "%m-%d-%y")}
-_DATE_NAME = re.compile(
-    r"(?i:(^|[ _.-])(date|datum)($|[ _.-])|[ _.-](d|dt|at|on|time|timestamp)$)|Date(?![a-z])|(?i:(?<!up)date$)"
-)
+_DATE_NAME = re.compile(r"(?i)(^|[ _.-])(date|datum)|date$|[ _.-](d|dt|at|on|timestamp)$")
 _SHEET_EPOCH = np.datetime64("1899-12-30", "s")
 
 Times = NDArray[np.datetime64]
@@ -45,7 +43,7 @@ def holds_dates(table: Table, name: str) -> bool:
     """Whether most cells are written as dates. Plain numbers count only under a name for a date."""
     if pa.types.is_timestamp(table.columns[name].type):
         return True
-    cells = _filled(table, table.sample(name)).drop_null()
+    cells = table.figures(table.sample(name)).drop_null()
     if named_as_date(name) and len(cells) and conventions.count(cells, r"^\d+(\.\d+)?$") == len(cells):
         return not np.isnat(_days(cells, ())).any()
     return 2 * conventions.count(cells, rf"^(?:{'|'.join(_SHAPES)})(?:{_CLOCK})?$") > len(cells)
@@ -56,7 +54,7 @@ def dates(table: Table, name: str) -> Times:
     if pa.types.is_timestamp(table.columns[name].type):
         return np.asarray(table.columns[name].to_numpy(), "datetime64[s]")
     distinct, codes = table.distinct(name)
-    cells = _filled(table, distinct)
+    cells = table.figures(distinct)
     parts = pc.extract_regex(cells, _DATE)
     days = pc.struct_field(parts, "day").dictionary_encode()
     spellings = pa.concat_arrays([days.dictionary, pa.array([""])])
@@ -74,11 +72,6 @@ def dates(table: Table, name: str) -> Times:
         name, stray[codes], "which is not a date", "Write it as 2024-01-31, or list it under `blank`."
     )
     return times[codes]
-
-
-def _filled(table: Table, cells: pa.Array) -> pa.Array:
-    cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")))
-    return pc.if_else(pc.is_in(cells, pa.array(list(table.blanks(PLACEHOLDERS | SHEET_ERRORS)))), None, cells)
 
 
 def _days(spellings: pa.Array, ordered: tuple[str, ...]) -> Times:

@@ -16,13 +16,15 @@ import pyarrow.csv
 
 from cldd_core.books import layout, limits
 from cldd_core.books.cells import Table, named, no_rows
+from cldd_core.books.conventions import Mark
 from cldd_core.books.spelling import quoted
 from cldd_core.errors import BadInput
 from cldd_core.specs.book import TableOptions
 
 _DELIMITERS = ",;\t|"
-_HEAD_CHARACTERS = 2**21
-_BLOCK_BYTES = 2**22
+_HEAD_CHARACTERS = 2**19
+_BLOCK_CHARACTERS = 2**19
+_MAX_LINE = 2**22
 _MAX_ODD_LINES = 10_000
 
 
@@ -32,7 +34,7 @@ def read_delimited(
     with open_bytes() as stream:
         encoding = options.encoding or json.detect_encoding(stream.read(4))  # Reads the byte-order mark.
     try:
-        with io.TextIOWrapper(open_bytes(), encoding, newline=None) as text:
+        with open_bytes() as stream, io.TextIOWrapper(stream, encoding, newline=None) as text:
             return _read(text, options, expect)
     except (UnicodeError, LookupError) as error:
         remedy = "Save it as UTF-8, or set `encoding` (Excel on Windows writes cp1252 in Western Europe)."
@@ -81,7 +83,7 @@ def _read(text: IO[str], options: TableOptions, expect: Collection[str]) -> Tabl
 
     names = [*header.names, *[""] * width][:width]
     cells = named(names, [layout.take(column, rows) for column in columns])
-    usual_mark: Any = "point" if delimiter == "," else None
+    usual_mark: Mark | None = "point" if delimiter == "," else None
     return Table(cells, options, lambda row: line(int(records[rows[row]])), usual_mark, notes)
 
 
@@ -112,16 +114,15 @@ def _unspaced(text: IO[str], delimiter: str) -> IO[str]:
     return plain
 
 
-def _blocks(text: IO[str]) -> Iterable[bytes]:
+def _blocks(text: IO[str], width: int) -> Iterable[bytes]:
     """UTF-8 that ends on a line end outside quotation marks, so that each block parses alone."""
-    while block := text.read(_BLOCK_BYTES):
-        parts = [block, text.readline(_BLOCK_BYTES)]
+    while block := text.read(_BLOCK_CHARACTERS * (1 + width // 50)):
+        parts = [block, text.readline(_MAX_LINE + 1)]
+        limits.check(len(parts[1]), _MAX_LINE, "characters a line")
         inside = sum(part.count('"') for part in parts) % 2
         while inside and len(parts) < 1000 and (line := text.readline(2**16)):
             parts.append(line)
             inside ^= line.count('"') % 2
-        if len(parts[1]) == _BLOCK_BYTES:
-            limits.check(len(parts[1]) + 1, _BLOCK_BYTES, "characters a line")
         yield "".join(parts).encode()
 
 
@@ -138,7 +139,7 @@ def _body(text: IO[str], delimiter: str, width: int) -> tuple[list[pa.ChunkedArr
         return "skip" if len(odd) + len(pending) <= _MAX_ODD_LINES else "error"
 
     with text:
-        for block in _blocks(text):
+        for block in _blocks(text, width):
             # Empty lines become rows of nulls, so count before parsing.
             limits.check(
                 (records + block.count(b"\n")) * width, 2 * limits.MAX_CELLS, "cells, blank lines included"
@@ -183,7 +184,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _ragged(where: str, row: list[str], width: int, delimiter: str) -> BadInput:
-    detail = f"There are {len(row)} cells on {where}, not {width}: {quoted(delimiter.join(row))}."
+    detail = f"The number of cells on {where} is {len(row)}, not {width}: {quoted(delimiter.join(row))}."
     remedy = f"Complete or remove the line, and put cells that hold {delimiter!r} in quotation marks."
     return BadInput(detail, field="file", remedy=remedy, code="ragged-row")
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cldd_core.books.cells import PLACEHOLDERS, SHEET_ERRORS, Table
+from cldd_core.books.cells import PLACEHOLDERS, Table
 from cldd_core.books.spelling import fold, listed, quoted, tidy
 from cldd_core.errors import BadInput
 
@@ -41,7 +41,7 @@ class Labels:
                 f"Column {quoted(name)} has over {_MAX_LABELS:,} different values, so they are not labels."
             )
             raise BadInput(detail, field=name, remedy="Name a column with a few repeated values.")
-        blanks = table.blanks(PLACEHOLDERS | SHEET_ERRORS) - {fold(value) for value in declared}
+        blanks = table.blanks(PLACEHOLDERS) - {fold(value) for value in declared}
         texts = distinct.to_pylist()
         self._keys = ["" if fold(text) in blanks else label_key(text) for text in texts]
         counts = np.bincount(self._codes if rows is None else self._codes[rows], minlength=len(texts))

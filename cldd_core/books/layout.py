@@ -17,6 +17,7 @@ HEAD_ROWS = 100
 FOOT_ROWS = 10
 _FIGURE = re.compile(r"[^\w]*\d[\d\W]*([eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|totale|totaal|sum|summe|gesamt|average|mean)\b ?(:.*)?")
+_CAPTION = re.compile(r"total |#\D|[a-z ]+: ")
 
 Row = Sequence[str]
 
@@ -62,7 +63,7 @@ def find_header(head: Sequence[Row], expect: Collection[str], unit: str) -> Head
     names = list(head[chosen])
     for index in lines:
         for position, cell in enumerate(head[index][: len(names)]):
-            names[position] = names[position].strip() or cell
+            names[position] = names[position].strip() or ("" if fold(cell) in PLACEHOLDERS else cell)
     return Header(names, lines[-1] + 1, notes)
 
 
@@ -77,7 +78,7 @@ def data_rows(
             empty = empty[blank.to_numpy()]
     rows = np.delete(np.arange(len(columns[0])), empty)
     if len(rows) and (between := int((empty < rows[-1]).sum())):
-        notes.append(f"Skipped {between:,} empty row{'s' * (between > 1)}.")
+        notes.append(skipped_empty(between))
     for last in rows[: -FOOT_ROWS - 1 : -1].tolist():
         row = [column[last].as_py() or "" for column in columns]
         if not is_remark(row, len(columns)) or _recurs(columns, row):
@@ -100,6 +101,8 @@ def is_remark(row: Row, width: int) -> bool:
     words = [cell for cell in cells if not _FIGURE.fullmatch(cell)]
     if len(words) == 1 and _TOTAL.fullmatch(words[0]):
         return True
+    if len(row) < width and cells and _CAPTION.match(cells[0]):
+        return True  # A sentence that its own commas split into cells.
     if len(cells) != 1 or not words or (len(row) == width and width < 3):
         return False
     return " " in words[0] or words[0].startswith(("#", "```"))
@@ -107,6 +110,10 @@ def is_remark(row: Row, width: int) -> bool:
 
 def skipped(where: str, row: Row, place: str) -> str:
     return f"Skipped {where}, {place}: {quoted(' '.join(_filled(row)))}."
+
+
+def skipped_empty(rows: int) -> str:
+    return f"Skipped {rows:,} empty row{'s' * (rows > 1)}."
 
 
 def _filled(row: Row) -> list[str]:
@@ -137,4 +144,4 @@ def _continues_header(row: Row, below: Sequence[Row]) -> bool:
             return False
         words += 1
         over_numbers += 2 * _figures(column) > len(column)
-    return over_numbers >= 2 or (over_numbers == words == 1 and len(row) > 2)
+    return over_numbers >= 2 or (over_numbers == words and len(row) > 2)

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cldd_core.books.features import Feature, Values
-from cldd_core.books.spelling import fold, name_key
+from cldd_core.books.spelling import name_key
 
 _ROWS_PER_CLASS = 20_000
 _MIN_CLASS = 10
@@ -21,7 +21,7 @@ _NEARLY_ALL = 0.98
 _SERVICING = re.compile(
     r"totalpymnt(inv)?|totalrec(prncp|int|latefee)|outprncp(inv)?|lastpymntamnt|lastficorange.*"
 )
-_ID_NAME = re.compile(r"(^|[ _.-])(id|key|uuid|ref|index)$")
+_ID_NAME = re.compile(r"(?i:(^|[ _.-])(id|key|uuid|ref))$|[a-z]I[Dd]$")
 
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -147,13 +147,13 @@ class Screen:
 
 def _numbers_rows(name: str, values: Floats, distinct: int) -> bool:
     rows = len(values)
-    if rows < 5 or distinct < rows / 10 or (values != np.floor(values)).any():
+    if rows < 10 or distinct < rows / 10 or (values != np.floor(values)).any():
         return False
-    if distinct >= rows / 2 and (_ID_NAME.search(fold(name)) or name.endswith(("ID", "Id"))):
+    if distinct >= rows / 2 and _ID_NAME.search(name):
         return True
     if distinct < rows:
         # A borrower's number repeats, but fills its range and rises through the file.
-        return distinct > 1000 and np.ptp(values) < 1.05 * distinct and bool((np.diff(values) >= 0).all())
+        return bool(distinct > 1000 and np.ptp(values) < 1.05 * distinct and (np.diff(values) >= 0).all())
     steps = np.diff(values)
     in_order = rows >= 30 and bool((steps > 0).all() or (steps < 0).all())
     # Measurements this crowded would be expected to coincide dozens of times.

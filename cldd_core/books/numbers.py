@@ -8,13 +8,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cldd_core.books import conventions
-from cldd_core.books.cells import PLACEHOLDERS, SHEET_ERRORS, Table, is_text
+from cldd_core.books.cells import SHEET_ERRORS, Table, is_text
 from cldd_core.books.spelling import quoted
 
 _CURRENCY = r"(?:(?:us|[acr])?\p{Sc}|usd|eur|gbp|chf|jpy|cad|aud|inr|cny|sek|nok|dkk|pln|brl)"
 _PLAIN = r"^[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?$"
 _PARTS = r"^(?P<figure>[-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?(?:e[-+]?\d+)?) ?(?P<unit>%|[\pL][\pL/.]*\d?)?$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:[{0}' ]\d{{2,3}})*[{0}' ]\d{{3}}(?:[{1}]\d*)?$"
+_PROGRAM_BLANKS = ("NA", "N/A", "NULL", "null", "None", ".", "?")
+_MULTIPLES = frozenset({"k", "m", "mm", "mn", "bn", "thousand", "million"})
 _REWRITES = (
     ("[\u2212\u2013]", "-"),
     ("\u2019", "'"),
@@ -53,8 +55,7 @@ def read_numbers(table: Table, name: str) -> Reading:
 
 def share_of_numbers(table: Table, name: str) -> float:
     """About how many of a column's filled cells look like numbers, from a sample."""
-    cells = _cleaned(table.sample(name))
-    filled = cells.filter(~_blank(table, cells))
+    filled = table.figures(table.sample(name)).drop_null()
     return conventions.count(_rewritten(filled), _PARTS) / len(filled) if len(filled) else 1.0
 
 
@@ -63,28 +64,32 @@ def _floats(column: pa.Array | pa.ChunkedArray) -> NDArray[np.float64]:
 
 
 def _plain_numbers(table: Table, name: str) -> NDArray[np.float64] | None:
-    """The quick way, for a column that a program wrote."""
+    """The quick way, for a column that a program wrote: no grouping, signs or units."""
     column = table.columns[name]
+    absent = pc.is_in(column, pa.array(_PROGRAM_BLANKS))
+    if pc.any(absent).as_py():
+        column = pc.if_else(absent, None, column)
+    mark = table.options.decimal or table.mark
+    if mark != "point" and pc.any(pc.match_substring(column, ".")).as_py():
+        return None
     try:
-        values = _floats(column)
+        return _floats(pc.replace_substring(column, ",", ".") if mark == "comma" else column)
     except pa.ArrowInvalid:
         return None
-    mark = table.options.decimal or conventions.decimal_mark(table.sample(name, 100)) or table.mark
-    return values if mark == "point" or not pc.any(pc.match_substring(column, ".")).as_py() else None
 
 
 def _spelled_numbers(table: Table, name: str) -> Reading:
     distinct, codes = table.distinct(name)
-    cells = _cleaned(distinct)
-    blank = _blank(table, cells)
-    if errors := int(_among(cells, SHEET_ERRORS)[codes].sum()):
+    cells = table.figures(distinct)
+    blank = np.asarray(cells.is_null())
+    if errors := int(_among(pc.utf8_lower(distinct), SHEET_ERRORS)[codes].sum()):
         table.notes.append(f"Column {quoted(name)}: spreadsheet errors were read as blanks ({errors:,}).")
 
     parts = pc.extract_regex(_rewritten(cells), _PARTS)
     figures, units = (pc.struct_field(parts, part).fill_null("") for part in ("figure", "unit"))
     if is_text(table.columns[name]):
         figures = _with_point(figures, _mark(table, name, figures, codes))
-    valid = _matches(figures, _PLAIN) & ~blank
+    valid = _matches(figures, _PLAIN) & ~blank & ~_among(units, _MULTIPLES)
 
     # Every number must carry the same unit (`36 months`); only a zero may go without.
     units = pc.replace_substring_regex(units, r"(\pL{3})s$", r"\1").dictionary_encode()
@@ -129,19 +134,11 @@ def _with_point(figures: pa.Array, mark: conventions.Mark) -> pa.Array:
     return pc.replace_substring(kept, decimal, ".")
 
 
-def _cleaned(cells: pa.Array) -> pa.Array:
-    return pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")))
-
-
 def _rewritten(cells: pa.Array) -> pa.Array:
     for pattern, replacement in _REWRITES:
         if conventions.count(cells, pattern):
             cells = pc.replace_substring_regex(cells, pattern, replacement)
     return cells
-
-
-def _blank(table: Table, cells: pa.Array) -> NDArray[np.bool_]:
-    return _among(cells, table.blanks(PLACEHOLDERS | SHEET_ERRORS))
 
 
 def _among(cells: pa.Array, values: frozenset[str]) -> NDArray[np.bool_]:

@@ -12,9 +12,12 @@ import pyarrow.parquet as pq
 
 from cldd_core.books import limits
 from cldd_core.books.cells import Table, named, no_rows
+from cldd_core.books.layout import skipped_empty
 from cldd_core.books.spelling import quoted
 from cldd_core.errors import BadInput
 from cldd_core.specs.book import TableOptions
+
+_DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 
 
 def read_parquet(path: Path, options: TableOptions) -> Table:
@@ -28,13 +31,24 @@ def read_parquet(path: Path, options: TableOptions) -> Table:
         metadata.num_rows * sum(metadata.schema.column(i).length for i in range(metadata.num_columns))
     )
 
-    # Text stays in its dictionary: one long value on every row would otherwise unpack to terabytes.
+    deltas = {chunk.path_in_schema for chunk in chunks if _DELTAS.intersection(chunk.encodings)}
     flat = [field.name for field in fields if not pa.types.is_nested(field.type)]
     notes = [_unread(field.name) for field in fields if pa.types.is_nested(field.type)]
-    with pq.ParquetFile(path, read_dictionary=flat, pre_buffer=False) as file:
-        table = file.read(flat, use_threads=False)
-    limits.check_unpacked(sum(_text_bytes(column) for column in table.columns))
-    return _table(table.column_names, table.columns, options, notes)
+
+    # One long text on every row packs to nothing, so measure text before it is spelled out: in its
+    # dictionary, or a few rows at a time in the encodings that Arrow cannot read as a dictionary.
+    columns, text = [], 0
+    with pq.ParquetFile(path, read_dictionary=list(set(flat) - deltas), pre_buffer=False) as file:
+        for name in flat:
+            parts = []
+            for batch in file.iter_batches(
+                512 if name in deltas else 2**20, columns=[name], use_threads=False
+            ):
+                parts.append(batch.column(0))
+                text += _text_bytes(parts[-1])
+                limits.check_unpacked(text)
+            columns.append(pa.chunked_array(parts or [pa.nulls(0)]))
+    return _table(flat, columns, options, notes)
 
 
 def from_frame(frame: pd.DataFrame, options: TableOptions) -> Table:
@@ -79,7 +93,7 @@ def _table(
     if not len(rows):
         raise no_rows()
     if empty := len(filled) - len(rows):
-        notes.append(f"Skipped {empty:,} empty row{'s' * (empty > 1)}.")
+        notes.append(skipped_empty(empty))
         plain = [column.take(rows) for column in plain]
     return Table(named(names, plain), options, lambda row: f"row {rows[row] + 1} of the data", notes=notes)
 
@@ -110,12 +124,10 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
         )
 
 
-def _text_bytes(column: pa.ChunkedArray) -> int:
-    if not pa.types.is_dictionary(column.type):
-        return 0
-    return sum(
-        pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0 for part in column.chunks
-    )
+def _text_bytes(values: pa.Array) -> int:
+    if pa.types.is_dictionary(values.type):
+        return int(pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0)
+    return 0 if pa.types.is_primitive(values.type) else int(values.nbytes)
 
 
 def _unread(name: str) -> str:

@@ -2,12 +2,14 @@
 
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from cldd_core.books import layout, limits
@@ -17,6 +19,8 @@ from cldd_core.errors import BadInput
 from cldd_core.specs.book import TableOptions
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,12})["'][^<>]*(?<!/)>""")
+_SHARED_CELL = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,12})""")
+_TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 _THREE_DECIMALS = re.compile(r"-?\d{1,3}\.\d{3}")
 _BATCH_CELLS = 200_000
 
@@ -84,25 +88,54 @@ def _text(cell: object, mark: str | None) -> str:
 
 
 def _check_size(path: Path) -> None:
-    """The reader allocates the whole rectangle around a sheet's cells, so measure that first."""
+    """The reader allocates the rectangle around a sheet's cells and copies shared text into each."""
     with zipfile.ZipFile(path) as archive:
         limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
-        for member in archive.infolist():
+        lengths = np.zeros(1, np.int64)
+        for member in sorted(archive.infolist(), key=lambda member: not _is_shared_text(member)):
             with archive.open(member) as stream:
-                _check_extent(stream)
+                if _is_shared_text(member):
+                    lengths = _text_lengths(stream)
+                else:
+                    _check_sheet(stream, lengths)
 
 
-def _check_extent(stream: IO[bytes]) -> None:
-    rows = columns = cells = 0
-    tail = b""
-    while block := stream.read(2**22):
-        places = _FILLED_CELL.findall(tail + block)
-        tail = block[-500:]
+def _is_shared_text(member: zipfile.ZipInfo) -> bool:
+    return member.filename.lower().endswith("sharedstrings.xml")
+
+
+def _text_lengths(stream: IO[bytes]) -> NDArray[np.int64]:
+    """The size of each shared text, with its markup."""
+    ends, offset = [0], 0
+    for block in _blocks(stream, b"si>"):
+        ends += [offset + match.end() for match in _TEXT_END.finditer(block)]
+        offset += len(block)
+        limits.check(len(ends), limits.MAX_SHEET_CELLS, "cells in a worksheet")
+    return np.diff([*ends, offset])
+
+
+def _check_sheet(stream: IO[bytes], lengths: NDArray[np.int64]) -> None:
+    rows = columns = cells = text = 0
+    for block in _blocks(stream, b"row>"):
+        places = _FILLED_CELL.findall(block)
+        rows = max([rows, *map(int, {row for _, row in places})])
+        columns = max([columns, *map(_column_number, {letters for letters, _ in places})])
         cells += block.count(b"</c>")  # Cells need not state their place.
-        rows = max([rows, *(int(row) for row in {row for _, row in places})])
-        columns = max([columns, *(_column_number(letters) for letters in {letters for letters, _ in places})])
         limits.check(columns, limits.MAX_COLUMNS, "columns")
         limits.check(max(rows * columns, cells), limits.MAX_SHEET_CELLS, "cells in a worksheet")
+        text += int(lengths.take(np.array(_SHARED_CELL.findall(block), np.int64), mode="clip").sum())
+        limits.check_unpacked(text)
+
+
+def _blocks(stream: IO[bytes], end: bytes) -> Iterator[bytes]:
+    """Pieces of XML, cut after a tag that closes with `end` where there is one."""
+    rest = b""
+    while more := stream.read(2**21):
+        block, found, rest = (rest + more).rpartition(end)
+        if not found:
+            block, rest = rest, b""
+        yield block + found
+    yield rest
 
 
 def _column_number(letters: bytes) -> int:
