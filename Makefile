@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export PATH := $(BIN):$(PATH)
+# Tests start many processes, and each would otherwise compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow lint
 
