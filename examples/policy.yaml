@@ -1,5 +1,5 @@
 name: smb-pd
 recipe:
-  learner: {kind: logistic}
-  calibration: sigmoid
+  learner: {kind: logistic, params: {C: 0.03}}
+  calibration: none
   lever: {kind: ipw}
