@@ -23,7 +23,9 @@ def to_bytes(book: Book) -> bytes:
     columns = {_FEATURE + name: _stored(book.features[name]) for name in book.features.columns}
     columns |= {name: pa.array(values) for name, values in _present(book, _TEXTS + _ARRAYS).items()}
     sink = pa.BufferOutputStream()
-    pq.write_table(pa.table(columns), sink, compression="zstd", row_group_size=2**17)
+    # Trying a dictionary on every column of numbers costs more time and memory than it saves in size.
+    coded = [name for name, column in columns.items() if pa.types.is_dictionary(column.type)]
+    pq.write_table(pa.table(columns), sink, compression="zstd", use_dictionary=coded, data_page_size=2**18)
     return bytes(sink.getvalue())
 
 
