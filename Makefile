@@ -5,7 +5,7 @@ export PATH := $(BIN):$(PATH)
 # Tests start many processes, and each would otherwise compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint
+.PHONY: demo test test-slow lint results soak bench
 
 demo: .venv/.product ## Qualify a challenger over HTTP and ask the gate
 	@bash examples/demo.sh
@@ -21,6 +21,15 @@ lint: .venv/.tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+results: .venv/.tools ## Rerun the published experiments and rewrite docs/results.md
+	$(BIN)/python -m benchmarks.results
+
+soak: .venv/.tools ## 200 jobs through random faults, on Postgres and Celery
+	$(BIN)/python -m tests.soak
+
+bench: .venv/.tools ## Speed and memory, beside the published harness
+	$(BIN)/python -m benchmarks.speed
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

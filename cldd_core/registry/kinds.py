@@ -10,6 +10,13 @@ if TYPE_CHECKING:
 KINDS = {
     "sweep": "cldd_core.frontier.sweep:SWEEP",
     "qualification": "cldd_core.frontier.qualification:QUALIFICATION",
+    "evaluation": "cldd_core.holdout.evaluation:EVALUATION",
+    "threshold": "cldd_core.holdout.threshold:THRESHOLD",
+    "counterfactual": "cldd_core.studies.counterfactual:COUNTERFACTUAL",
+    "feedback": "cldd_core.studies.feedback:FEEDBACK",
+    "surface": "cldd_core.studies.surface:SURFACE",
+    "maturity": "cldd_core.studies.maturity:MATURITY",
+    "fidelity": "cldd_core.studies.fidelity:FIDELITY",
 }
 
 

@@ -10,14 +10,13 @@ from cldd_core.registry import standards
 from cldd_core.settings import Settings
 from cldd_core.store.database import Database
 from cldd_migrations import schema
-from cldd_service.api import books, gate, health, jobs, ledger, policies, problems, reports, tokens
-from cldd_service.api import standards as standard_routes
+from cldd_service import web
+from cldd_service.api import problems
 from cldd_service.api.context import Service
+from cldd_service.api.routers import ROUTERS
 from cldd_worker.dispatcher import Dispatcher
 
 MAX_REQUEST_BYTES = 2**20  # routes that take a file set their own
-
-ROUTES = (books, policies, standard_routes, jobs, reports, gate, ledger, tokens, health)
 
 
 def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
@@ -42,10 +41,12 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
         summary="How far a probability-of-default model can be trusted on applicants with no labels.",
         lifespan=lifespan,
         max_body_size=MAX_REQUEST_BYTES,
+        docs_url=None,  # FastAPI's own pages load scripts from other hosts; `web` serves ours
         redoc_url=None,
     )
     app.state.service = Service(db, dispatcher.nudge, local_token)
     problems.install(app)
-    for module in ROUTES:
-        app.include_router(module.router)
+    for router in ROUTERS:
+        app.include_router(router)
+    web.install(app)
     return app

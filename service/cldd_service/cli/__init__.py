@@ -2,7 +2,19 @@
 
 import typer
 
-from cldd_service.cli import books, evidence, jobs, operate, specs, tokens
+from cldd_service.cli import (
+    books,
+    envelopes,
+    evaluations,
+    evidence,
+    frames,
+    jobs,
+    operate,
+    releases,
+    specs,
+    studies,
+    tokens,
+)
 from cldd_service.cli.session import run
 
 app = typer.Typer(
@@ -16,7 +28,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (jobs, evidence, books, specs, tokens, operate):
+for module in (
+    jobs,
+    studies,
+    evaluations,
+    evidence,
+    releases,
+    envelopes,
+    books,
+    specs,
+    frames,
+    tokens,
+    operate,
+):
     app.add_typer(module.commands)
 
 

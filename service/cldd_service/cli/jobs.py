@@ -1,62 +1,49 @@
 """Commands that start a job, wait for it, or stop it."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from cldd_service.cli.results import show_report
+from cldd_service.cli.results import CsvFile, HtmlFile, deliver
 from cldd_service.cli.session import AsJson, Standard, answer, connect, say
 from cldd_service.cli.spec_files import PolicyRef, SpecFile, read_spec, stored_policy_id
-
-if TYPE_CHECKING:
-    from cldd_core.connection import Connection
+from cldd_service.cli.tables import table
 
 commands = typer.Typer()
 
 ReportId = Annotated[str, typer.Argument(metavar="ID", help="The report's ID.")]
-CsvFile = Annotated[Path | None, typer.Option("--csv", dir_okay=False, help="Also write the report's table.")]
-
-
-def deliver(service: "Connection", report_id: str, as_json: bool, csv: Path | None = None) -> None:
-    """Wait for a report, showing progress on stderr, then print it and write the files asked for."""
-    from cldd_core.progress import progress_bar
-
-    with progress_bar(report_id) as show_progress:
-        sealed = service.wait(report_id, show_progress)
-    if csv:
-        csv.write_bytes(service.get(f"/v1/reports/{report_id}/rows.csv").content)
-    answer(sealed, as_json, show_report)
 
 
 @commands.command()
-def sweep(spec: SpecFile, csv: CsvFile = None, as_json: AsJson = False) -> None:
+def sweep(spec: SpecFile, csv: CsvFile = None, html: HtmlFile = None, as_json: AsJson = False) -> None:
     """Explore a recipe's frontier on your own seed."""
     request = read_spec(spec)
     with connect() as service:
-        deliver(service, service.post("/v1/sweeps", json=request).json()["report_id"], as_json, csv)
+        deliver(service, service.post("/v1/sweeps", json=request).json()["report_id"], as_json, csv, html)
 
 
 @commands.command()
-def qualify(policy: PolicyRef, standard: Standard, csv: CsvFile = None, as_json: AsJson = False) -> None:
+def qualify(
+    policy: PolicyRef, standard: Standard, csv: CsvFile = None, html: HtmlFile = None, as_json: AsJson = False
+) -> None:
     """Test a policy's recipe under a standard, on draws that the service picks."""
     with connect() as service:
         request = {"policy_id": stored_policy_id(service, policy), "standard": standard}
-        deliver(service, service.post("/v1/qualifications", json=request).json()["report_id"], as_json, csv)
+        deliver(
+            service, service.post("/v1/qualifications", json=request).json()["report_id"], as_json, csv, html
+        )
 
 
 @commands.command()
-def report(report_id: ReportId, csv: CsvFile = None, as_json: AsJson = False) -> None:
+def report(report_id: ReportId, csv: CsvFile = None, html: HtmlFile = None, as_json: AsJson = False) -> None:
     """Show a report, waiting for it if need be."""
     with connect() as service:
-        deliver(service, report_id, as_json, csv)
+        deliver(service, report_id, as_json, csv, html)
 
 
 @commands.command("jobs")
 def list_jobs(as_json: AsJson = False) -> None:
     """List the newest jobs and their report IDs."""
-    from cldd_service.cli.tables import table
-
     columns = ["report_id", "kind", "state", "submitted_at"]
     with connect() as service:
         response = service.get("/v1/jobs")

@@ -1,46 +1,45 @@
-"""Reports as a terminal shows them."""
+"""Waiting for a report of any kind, and handing it over."""
 
-from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated
 
-from cldd_service.cli.session import say
-from cldd_service.cli.tables import table
+import typer
 
-Document = dict[str, Any]
+from cldd_service.cli.session import Document, answer, say
+
+if TYPE_CHECKING:
+    from cldd_core.connection import Connection
+
+CsvFile = Annotated[Path | None, typer.Option("--csv", dir_okay=False, help="Also write the report's table.")]
+HtmlFile = Annotated[Path | None, typer.Option("--html", dir_okay=False, help="Also write it as a page.")]
+
+# Named rather than imported, since the modules that show a kind also start its jobs.
+_SHOWN_BY = {
+    "sweep": "frontiers:show_frontiers",
+    "qualification": "frontiers:show_qualification",
+    "evaluation": "evaluations:show_evaluation",
+    "threshold": "evaluations:show_threshold",
+}
+_ANY_STUDY = "studies:show_study"
 
 
-def show_report(report: Document) -> None:
+def deliver(
+    service: "Connection", report_id: str, as_json: bool, csv: Path | None = None, html: Path | None = None
+) -> Document:
+    """Wait for a report, showing progress on stderr, then print it and write the files asked for."""
+    from cldd_core.progress import progress_bar
+
+    with progress_bar(report_id) as show_progress:
+        sealed = service.wait(report_id, show_progress)
+    for file, part in ((csv, "rows.csv"), (html, "report.html")):
+        if file:
+            file.write_bytes(service.get(f"/v1/reports/{report_id}/{part}").content)
+    report: Document = answer(sealed, as_json, _show_report)
+    return report
+
+
+def _show_report(report: Document) -> None:
     say(f"{report['kind'].capitalize()} {report['id']}")
-    SHOW[report["kind"]](report)
+    resolve_name(f"cldd_service.cli.{_SHOWN_BY.get(report['kind'], _ANY_STUDY)}")(report)
     say(*(f"Note: {note}" for note in report.get("notes", [])))
-
-
-def _show_qualification(report: Document) -> None:
-    verdict = "PASSED" if report["passed"] else "NOT PASSED"
-    needed = f"a certified decision frontier of {report['required_severity']:g} in every world"
-    say(f"{verdict}: the standard {report['request']['standard']} needs {needed}.", *report["shortfalls"])
-    _show_frontiers(report)
-
-
-def _show_frontiers(report: Document) -> None:
-    table(
-        ["world", "lever", "rule", "certified", "median", "draws that held, by severity"],
-        (
-            [world["label"], lever["label"], rule, *_frontier_cells(lever[rule])]
-            for world in report["worlds"]
-            for lever in world["levers"]
-            for rule in ("calibration", "decision")
-        ),
-    )
-
-
-def _frontier_cells(frontier: Document) -> list[object]:
-    held = "  ".join(
-        f"{rate['severity']:g}: {rate['held']}/{rate['replicates']}"
-        for position, rate in enumerate(frontier["hold_rates"])
-        if position == 0 or frontier["hold_rates"][position - 1]["held"]
-    )
-    return [*("none" if frontier[key] is None else frontier[key] for key in ("certified", "median")), held]
-
-
-SHOW: dict[str, Callable[[Document], None]] = {"sweep": _show_frontiers, "qualification": _show_qualification}

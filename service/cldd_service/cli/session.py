@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 HELD, BAD_INPUT, FAILED = 1, 2, 3
 
+Document = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only the API's JSON.")]
 Standard = Annotated[str, typer.Option(help="The standard's name.")]
 
