@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 KINDS = {
     "sweep": "cldd_core.frontier.sweep:SWEEP",
     "qualification": "cldd_core.frontier.qualification:QUALIFICATION",
+    "envelope-check": "cldd_core.frontier.envelope_check:ENVELOPE_CHECK",
     "evaluation": "cldd_core.holdout.evaluation:EVALUATION",
     "threshold": "cldd_core.holdout.threshold:THRESHOLD",
     "counterfactual": "cldd_core.studies.counterfactual:COUNTERFACTUAL",

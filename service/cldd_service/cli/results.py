@@ -18,6 +18,7 @@ HtmlFile = Annotated[Path | None, typer.Option("--html", dir_okay=False, help="A
 _SHOWN_BY = {
     "sweep": "frontiers:show_frontiers",
     "qualification": "frontiers:show_qualification",
+    "envelope-check": "envelopes:show_check",
     "evaluation": "evaluations:show_evaluation",
     "threshold": "evaluations:show_threshold",
 }
