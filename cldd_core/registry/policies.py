@@ -15,7 +15,7 @@ from cldd_core.store.tables import policies
 
 def identify(team: str, policy: Policy) -> StoredPolicy:
     """The policy as it would be stored for this team."""
-    return StoredPolicy(**dict(policy), id=_policy_id(team, canonical_bytes(policy)), team=team)
+    return _stored(policy, _policy_id(team, canonical_bytes(policy)), team)
 
 
 def add(db: Database, caller: Caller, policy: Policy) -> StoredPolicy:
@@ -45,7 +45,11 @@ def list_policies(db: Database, caller: Caller, limit: int, offset: int) -> list
 def checked(row: Any) -> StoredPolicy:
     if _policy_id(row.team, row.body) != row.id:
         raise Tampered.of(f"Policy {row.id}")
-    return StoredPolicy(**dict(Policy.model_validate_json(row.body)), id=row.id, team=row.team)
+    return _stored(Policy.model_validate_json(row.body), row.id, row.team)
+
+
+def _stored(policy: Policy, policy_id: str, team: str) -> StoredPolicy:
+    return StoredPolicy(**dict(policy), id=policy_id, team=team, policy_digest=policy.acceptance_digest())
 
 
 def _policy_id(team: str, body: bytes) -> str:

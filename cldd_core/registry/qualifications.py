@@ -5,7 +5,7 @@ import hmac
 import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, content_id
-from cldd_core.errors import Conflict
+from cldd_core.errors import BadInput, Conflict
 from cldd_core.registry import jobs, policies, standards
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.standards import Published
@@ -33,6 +33,12 @@ def submit(db: Database, caller: Caller, request: QualifyRequest) -> Job:
         policy = policies.find(tx, caller, request.policy_id)
         standard = standards.find(tx, request.standard)
         requirement = standard.spec.frontier
+        if policy.recipe is None:
+            remedy = "Add `recipe` to it, or judge its checkpoint with `cldd evaluate`."
+            raise BadInput("The policy has no recipe to qualify.", field="policy_id", remedy=remedy)
+        if requirement is None:
+            remedy = "Judge the policy's checkpoint with `cldd evaluate`."
+            raise BadInput("The standard asks for no qualification.", field="standard", remedy=remedy)
         seed = _draw_seed(tx, policy.recipe, requirement)
     plan = QualificationPlan(
         policy_id=policy.id,

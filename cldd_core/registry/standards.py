@@ -24,7 +24,7 @@ class Published:
 
 def add(db: Database, caller: Caller, standard: Standard) -> StoredStandard:
     caller.require(Permission.GOVERN)
-    books.require_visible(db, caller, standard.frontier.book_ids)
+    books.require_visible(db, caller, standard.frontier.book_ids if standard.frontier else ())
     with ledger.locked(db) as tx:
         published = _lookup(tx, standard.name) or _publish(tx, caller, standard)
     if published.spec != standard:
@@ -92,5 +92,5 @@ def _shown(published: Published) -> StoredStandard:
     # Imported here so that the gate does not wait for scipy.
     from cldd_core.frontier.qualification import hold_rate_needed
 
-    needed = hold_rate_needed(published.spec.frontier)
+    needed = hold_rate_needed(published.spec.frontier) if published.spec.frontier else None
     return StoredStandard(**dict(published.spec), id=published.id, hold_rate_needed=needed)

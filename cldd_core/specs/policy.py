@@ -1,17 +1,50 @@
 """What a team asks to release."""
 
-from cldd_core.specs.base import Id, Name, Spec
+from typing import Self
+
+from pydantic import model_validator
+
+from cldd_core.canonical import digest_of
+from cldd_core.specs.base import Digest, Id, Name, Spec
+from cldd_core.specs.checkpoint import Checkpoint, Decision
 from cldd_core.specs.recipe import Recipe
 
 
 class Policy(Spec):
     name: Name
-    recipe: Recipe
+    recipe: Recipe | None = None
+    """How the model is trained. A qualification tests this."""
+    checkpoint: Checkpoint | None = None
+    """The trained model. An evaluation tests this, with `decision`."""
+    decision: Decision | None = None
+
+    def acceptance_digest(self) -> str | None:
+        """Covers all that decides who is accepted, and so not the name."""
+        if self.checkpoint is None or self.decision is None:
+            return None
+        return digest_of([self.checkpoint.model_dump(exclude={"sample_digest"}), self.decision])
+
+    @model_validator(mode="after")
+    def _has_something_to_test(self) -> Self:
+        if self.checkpoint is None:
+            if self.recipe is None:
+                raise ValueError("A policy needs a recipe, a checkpoint or both")
+            if self.decision is not None:
+                raise ValueError("A decision needs a checkpoint whose scores it applies to")
+        elif (
+            self.decision
+            and self.decision.cutoff_points is not None
+            and self.checkpoint.scale.kind != "points"
+        ):
+            raise ValueError("decision.cutoff_points needs checkpoint.scale to be of kind: points")
+        return self
 
 
 class StoredPolicy(Policy):
     id: Id
     team: str
+    policy_digest: Digest | None = None
+    """Of the checkpoint and the decision. Policies that share it share their evaluations."""
 
 
 class QualifyRequest(Spec):

@@ -1,17 +1,46 @@
 """What evidence a release needs, written by a validator before any result."""
 
+from typing import Self
+
+from pydantic import model_validator
+
 from cldd_core.specs.base import Id, Name, Spec
 from cldd_core.specs.frontier import FrontierRequirement
 
 
+class HoldoutRequirement(Spec):
+    series: Name
+    """The checkpoint must pass on this series' newest frame."""
+    allow_funded_only: bool = False
+    """Accept a frame of booked loans, which hides every swap-in."""
+    require_paired: bool = False
+    """Hold a challenger that was not compared with the live policy on the same rows."""
+
+
 class Standard(Spec):
     name: Name
-    frontier: FrontierRequirement
+    frontier: FrontierRequirement | None = None
+    holdout: HoldoutRequirement | None = None
+    allow_recipe_only: bool = False
+    """Let a policy with a checkpoint pass on its recipe, with no evidence about the trained model."""
+
+    @property
+    def slot(self) -> str:
+        """What a promotion fills. Standards on one series replace each other's policies."""
+        return self.holdout.series if self.holdout else self.name
+
+    @model_validator(mode="after")
+    def _asks_for_evidence(self) -> Self:
+        if self.frontier is None and self.holdout is None:
+            raise ValueError("A standard needs frontier, holdout or both")
+        if self.allow_recipe_only and self.holdout is not None:
+            raise ValueError("allow_recipe_only is for a standard with no holdout")
+        return self
 
 
 class StoredStandard(Standard):
     id: Id
-    hold_rate_needed: float
+    hold_rate_needed: float | None
     """The true share of draws on which a recipe must hold in order to pass nine times in ten."""
 
 

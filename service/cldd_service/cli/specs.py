@@ -46,10 +46,15 @@ def list_standards(as_json: AsJson = False) -> None:
 
 
 def _show_policies(policies: list[dict[str, Any]]) -> None:
+    def kind(part: dict[str, Any] | None) -> str | None:
+        return part["kind"] if part else None
+
     table(
-        ["ID", "name", "team", "learner", "lever"],
+        ["ID", "name", "team", "learner", "lever", "checkpoint"],
         (
-            [p["id"], p["name"], p["team"], p["recipe"]["learner"]["kind"], p["recipe"]["lever"]["kind"]]
+            [p["id"], p["name"], p["team"]]
+            + [kind((p["recipe"] or {}).get(part)) for part in ("learner", "lever")]
+            + [kind(p["checkpoint"])]
             for p in policies
         ),
     )
@@ -57,11 +62,13 @@ def _show_policies(policies: list[dict[str, Any]]) -> None:
 
 def _show_standards(standards: list[dict[str, Any]]) -> None:
     for each in standards:
-        frontier = each["frontier"]
-        worlds = ", ".join(world["kind"] for world in frontier["worlds"])
-        say(
-            f"{each['name']} ({each['id']})",
-            f"  Needs severity {frontier['required_severity']:g} in "
-            f"{worlds}, on {frontier['replicates']} draws each.",
-            f"  A recipe that holds on {each['hold_rate_needed']:.1%} of draws passes nine times in ten.",
-        )
+        say(f"{each['name']} ({each['id']})")
+        if frontier := each["frontier"]:
+            worlds = ", ".join(world["kind"] for world in frontier["worlds"])
+            say(
+                f"  Needs severity {frontier['required_severity']:g} in "
+                f"{worlds}, on {frontier['replicates']} draws each.",
+                f"  A recipe that holds on {each['hold_rate_needed']:.1%} of draws passes nine times in ten.",
+            )
+        if holdout := each["holdout"]:
+            say(f"  Needs a pass on the newest frame of the series {holdout['series']}.")

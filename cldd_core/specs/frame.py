@@ -1,0 +1,123 @@
+"""A frame as the service keeps it: its status, its labels' maturity and who has seen it."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import Field
+
+from cldd_core.specs.base import Digest, Id, Name, Spec, Text
+from cldd_core.specs.manifest import Manifest
+
+Scope = Literal["features", "verdict", "provisional", "detail", "labels"]
+"""How much of a frame someone saw, from the least to the most."""
+
+
+class FrozenFrame(Spec):
+    """The part that never changes."""
+
+    id: Id
+    series: str
+    digest: Digest
+    """Of the rows, keyed with the service's secret so that it confirms no guess."""
+    rows: int
+    entities: int
+    first_decision: date | None
+    last_decision: date | None
+    predecessor: Id | None
+    manifest: Manifest
+
+
+class Maturity(Spec):
+    """Counts that follow from dates alone, so every role may see them."""
+
+    as_of: date | None
+    decided: int
+    mature: int
+    open: int
+    matures_on: date | None
+
+
+class LabelState(Spec):
+    mature: bool
+    maturity: Maturity
+    label_snapshot: Digest
+    """A keyed digest of every row's outcome as of that day."""
+
+
+class StoredFrame(FrozenFrame, LabelState):
+    status: Literal["blind", "regression"]
+    status_reason: str | None
+    """Why it is no longer blind. For validators only."""
+    newest: bool
+    """Only a series' newest frame counts at the gate."""
+    looks: int
+    looks_spent: int
+    looks_left: int
+    notes: list[str]
+    """What was skipped or assumed in reading its files. For validators only."""
+
+
+class LabelUpdate(Spec):
+    as_of: date | None = None
+    """The day up to which outcomes are now known. Needed for a dated frame."""
+    outcomes_final: bool = False
+
+
+class Retirement(Spec):
+    reason: Text
+
+
+class Exposure(Spec):
+    """A disclosure that happened outside the service."""
+
+    at: date
+    who: Name
+    scope: Scope
+    policy_digest: Name | None = None
+    metric_revision: Name | None = None
+    note: Text | None = None
+
+
+class Exposures(Spec):
+    exposures: list[Exposure] = Field(min_length=1, max_length=1000)
+
+
+class Outcomes(Spec):
+    """The loans of one group, as known on one day."""
+
+    group: str
+    decided: int
+    mature: int
+    bad: int
+    """Among the mature."""
+    unresolved: int
+    """Mature, with no outcome."""
+    open: int
+    early_defaults: int
+    """Among the open. They stay out of `rate`."""
+    rate: float | None
+    """Bad over mature and resolved. Null when there is no such loan."""
+    best_case: float | None
+    worst_case: float | None
+    """With every open or unresolved loan bad. Both cases are null when the group has no loan."""
+
+
+class Lag(Spec):
+    """What would have been seen this many days after each decision, had the unknown been called good."""
+
+    days: int
+    loans: int
+    prevalence: float | None
+    average_precision: float | None
+    """Null without scores, or without a default."""
+
+
+class MaturityReport(Spec):
+    """For validators only."""
+
+    as_of: date | None
+    provisional: bool
+    overall: Outcomes
+    by: dict[str, list[Outcomes]]
+    """Under `score band`, `decision`, `eventual outcome` and `slice: COLUMN`."""
+    lags: list[Lag]

@@ -1,0 +1,155 @@
+"""What a validator fixes about a frame before any candidate is scored on it."""
+
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from cldd_core.specs.base import Name, Share, Spec
+from cldd_core.specs.book import TableOptions
+
+METRIC_REVISION = "holdout-1"
+"""Names this release's bounds and metrics. Change it with any change that could move a verdict."""
+
+RiskLimit = Annotated[float, Field(ge=1e-4, lt=1)]
+Alpha = Annotated[float, Field(ge=1e-6, le=0.2)]
+Count = Annotated[int, Field(ge=1, le=10**9)]
+# YAML reads `true` as a boolean, and a column of flags has it as a value.
+Value = Annotated[Name, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
+Values = Annotated[
+    list[Value], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+]
+
+
+class Columns(Spec):
+    outcome: Name
+    id: Name | None = None
+    """Without it the service numbers the rows, in an order of its own."""
+    entity: Name | None = None
+    """The borrower. Without it every row is its own."""
+    decided_at: Name | None = None
+    funded: Name | None = None
+    explored: Name | None = None
+    """Marks the declines that were funded at random."""
+    explore_probability: Name | None = None
+    """Each decline's chance of being explored, where it was not the same for all."""
+    amount: Name | None = None
+    event_at: Name | None = None
+    """When a bad loan defaulted. Without it, every default counts as inside the window."""
+    known_at: Name | None = None
+    """When the lender learned the outcome."""
+    features_as_of: Name | None = None
+    weight: Name | None = None
+    incumbent_pd: Name | None = None
+    """The PD that the model in use gave at the time, for the paired comparison."""
+
+
+class Period(Spec):
+    """Decision dates, both ends included."""
+
+    start: date | None = None
+    end: date | None = None
+
+
+class Allowed(Spec):
+    """A condition on one column."""
+
+    column: Name
+    values: Values | None = None
+    min: float | None = None
+    max: float | None = None
+    blank: bool = False
+    """Whether a blank meets it."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.values is not None and (self.min, self.max) != (None, None):
+            raise ValueError("Give either values, or min and max")
+        return self
+
+
+class SliceCriterion(Spec):
+    """What each value of a column must show."""
+
+    column: Name
+    values: Values | None = Field(None, min_length=1)
+    """Only these, which must then be present. By default every value, a blank included."""
+    min_accepted: Count = 30
+    max_risk: RiskLimit | None = None
+    """By default the frame's own limit."""
+    min_coverage: Share = 0.0
+
+
+class Criteria(Spec):
+    max_risk: RiskLimit
+    """The upper bound on defaults among the accepted may not exceed this."""
+    min_coverage: Share = 0.0
+    min_accepted: Count = 1
+    """Accepted entities that had a loan."""
+    max_review_share: Share = 1.0
+    max_auc_loss: Share | None = None
+    """If set, a challenger must show that it loses no more. Otherwise it is held if shown to lose any."""
+    slices: list[SliceCriterion] = Field(default=[], max_length=20)
+
+
+class ReviewPlan(Spec):
+    """People judged a random sample of all rows, without seeing outcomes."""
+
+    column: Name
+    """Yes or no where a reviewer judged the row, and blank elsewhere."""
+    rate: float = Field(ge=0.001, le=1)
+
+
+class Economics(Spec):
+    """As shares of the amount lent. They enter profit and cost figures, never a verdict."""
+
+    margin: float = Field(0.1, ge=0, le=10)
+    loss_given_default: Share = 0.6
+
+
+class Manifest(TableOptions):
+    series: Name
+    population: Literal["applicants", "funded-only"]
+    columns: Columns
+    features: list[Name] = Field(min_length=1, max_length=1000)
+    """All that a team may download or a model may read."""
+    bad: Values = Field(min_length=1)
+    good: Values = Field(default=[])
+    unresolved: Values = Field(default=[])
+    funded_values: Values = Field(default=[])
+    as_of: date | None = None
+    """The day up to which the file's outcomes are known."""
+    outcome_window_days: int | None = Field(None, ge=1, le=36_600)
+    reporting_lag_days: int = Field(0, ge=0, le=3660)
+    outcomes_final: bool = False
+    """The validator's word that an undated file's outcomes will not change."""
+    period: Period | None = None
+    eligibility: list[Allowed] = Field(default=[], max_length=20)
+    """Rows that fail any of these are left out of the frame."""
+    looks: int = Field(1, ge=1, le=100)
+    alpha: Alpha = 0.05
+    """The chance of any false pass on this frame. The looks share it equally."""
+    stress_multiple: float | None = Field(None, ge=1, le=100)
+    """Unlabelled swap-ins are taken to be this many times as risky as the labelled bound."""
+    review_plan: ReviewPlan | None = None
+    economics: Economics = Field(default_factory=Economics)
+    metric_revision: Name = METRIC_REVISION
+    criteria: Criteria
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        columns = self.columns
+        if (self.population == "applicants") != (columns.funded is not None):
+            raise ValueError("population: applicants needs columns.funded, and funded-only cannot have it")
+        if (columns.explored and not columns.funded) or (
+            columns.explore_probability and not columns.explored
+        ):
+            raise ValueError("columns.explore_probability needs explored, which needs funded")
+        if columns.decided_at is None:
+            if columns.event_at or columns.known_at or columns.features_as_of or self.period:
+                raise ValueError("event_at, known_at, features_as_of and period need columns.decided_at")
+        elif self.as_of is None or self.outcome_window_days is None:
+            raise ValueError("A frame with columns.decided_at needs as_of and outcome_window_days")
+        elif self.outcomes_final:
+            raise ValueError("outcomes_final is for undated files: this one matures by its dates")
+        return self
