@@ -6,9 +6,15 @@ from collections.abc import Sequence
 
 from cldd_core.frontier.records import Replicate
 from cldd_core.frontier.rules import Rule
-from cldd_core.specs.frontier_report import Frontier, FrontierCount, HoldRate, ReplicateFrontier
+from cldd_core.specs.frontier_report import (
+    Frontier,
+    FrontierComparison,
+    FrontierCount,
+    HoldRate,
+    ReplicateFrontier,
+)
 from cldd_core.specs.trial import Trial
-from cldd_core.stats.bounds import lower_bound
+from cldd_core.stats.bounds import lower_bound, sign_test
 
 
 def replicate_frontier(
@@ -71,6 +77,20 @@ def certify(replicates: list[ReplicateFrontier], trial: Trial, alpha: float) -> 
         hold_rates=rates,
         first_failures=Counter(failure.check for replicate in replicates for failure in replicate.failures),
         replicates=replicates,
+    )
+
+
+def compare(frontier: Frontier, against: Frontier) -> FrontierComparison:
+    pairs = [
+        (_reach(one)[0], _reach(other)[0])
+        for one, other in zip(frontier.replicates, against.replicates, strict=True)
+    ]
+    further, shorter = sum(one > other for one, other in pairs), sum(one < other for one, other in pairs)
+    return FrontierComparison(
+        further=further,
+        same=len(pairs) - further - shorter,
+        shorter=shorter,
+        p_value=sign_test(further, shorter),
     )
 
 

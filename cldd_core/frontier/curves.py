@@ -1,4 +1,4 @@
-"""Means over replicates at one severity."""
+"""Means over replicates at one severity, and mean differences between levers."""
 
 import statistics
 from collections.abc import Mapping, Sequence
@@ -28,6 +28,18 @@ def lever_point(rounds: Sequence[Round], lever: int) -> LeverPoint:
         reliability=_reliability(grades),
         swaps=SwapCells(**cells),
     )
+
+
+def difference_point(rounds: Sequence[Round], lever: int) -> CurvePoint:
+    """A lever less the first, in the replicates where both have the figure."""
+    pairs = [(played.grades[lever].figures, played.grades[0].figures) for played in rounds]
+    figures = _bands(
+        FIGURES, [{name: one[name] - own[name] for name in one if name in own} for one, own in pairs]
+    )
+    undefined = {
+        name: "No replicate has it for both levers." for name, band in figures.items() if band is None
+    }
+    return CurvePoint(severity=rounds[0].severity, figures=figures, undefined=undefined)
 
 
 def _bands(names: Sequence[str], replicates: Sequence[Mapping[str, float]]) -> dict[str, Band | None]:

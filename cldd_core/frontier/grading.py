@@ -32,6 +32,7 @@ def grade(cohort: Cohort, funded: Flags, pd: Floats, declines: Declines, tie_bre
         )
 
     would_fund = lowest(pd, int(funded.sum()), tie_break)
+    bought = np.isin(np.arange(len(pd)), list(declines.bought))
     swaps = {
         "both_fund": totals(funded & would_fund),
         "swap_in": totals(graded & would_fund),
@@ -52,6 +53,9 @@ def grade(cohort: Cohort, funded: Flags, pd: Floats, declines: Declines, tie_bre
         "swap_in_mean_pd": _ratio(moved.predicted, moved.n, NO_SWAP_INS),
         "swap_in_true_risk": _ratio(moved.true_risk, moved.n, NO_SWAP_INS),
         "swap_in_ratio": _ratio(moved.true_risk, moved.predicted, no_ratio),
+        # A bought loan is in label_cost already. A decline with a made-up label is still worth money.
+        "swap_in_profit": float(cohort.profit[~funded & would_fund & ~bought].sum()),
+        "swap_out_profit": float(cohort.profit[funded & ~would_fund].sum()),
         "empc": empc(score, bad),
         "emp_world": best_cutoff_profit(score, cohort.profit[graded]) / float(cohort.amount[graded].sum()),
     }
@@ -77,6 +81,7 @@ def _without_a_model(cohort: Cohort, graded: Flags, declines: Declines) -> dict[
     figures = {
         "declined_n": int(graded.sum()),
         "labels_bought": len(bought),
+        "label_principal": float(cohort.amount[bought].sum()),
         "label_cost": 0.0 - float(cohort.profit[bought].sum()),
     }
     return figures | ({"declined_rate": float(cohort.bad[graded].mean())} if graded.any() else {})

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cldd_core.frontier.dials import read_dials
+from cldd_core.frontier.dials import DECLINED, FUNDED, batch_dials, read_dials
 from cldd_core.frontier.grading import grade, unfitted
 from cldd_core.frontier.records import Grade, Replicate, Round, Unit
 from cldd_core.frontier.rules import calibration_rule
@@ -19,7 +19,7 @@ from cldd_core.specs.recipe import LeverSpec, Recipe
 from cldd_core.specs.trial import Trial
 from cldd_core.stats.arrays import Flags
 from cldd_core.stats.streams import Streams
-from cldd_core.worlds import open_world
+from cldd_core.worlds import columns_of, open_world
 from cldd_core.worlds.cohort import Cohort, World
 
 
@@ -46,6 +46,9 @@ class Experiment:
     def split(self, inputs: Inputs) -> list[Unit]:
         for spec in self.trial.worlds:
             open_world(spec, inputs.book).sizes(self.trial.applicants, self.cohorts)
+            columns, learner = columns_of(spec, inputs.book), self.recipe.learner
+            columns.require(learner.features or (), "recipe.learner.features")
+            columns.require_numbers(learner.monotone, "recipe.learner.params")
         return self.units
 
     def run(self, unit: Unit, inputs: Inputs) -> Replicate:
@@ -60,8 +63,7 @@ class Experiment:
             for severity in self.trial.severities:
                 lender = draw.lender(severity, self.recipe)
                 grades = [draw.try_lever(lever, lender) for lever in self.levers]
-                dials = read_dials(lender.propensity, lender.funded)
-                rounds.append(Round(severity=severity, dials=dials, grades=grades))
+                rounds.append(Round(severity=severity, dials=draw.dials(lender), grades=grades))
                 # The decision rule includes this one, so by now both frontiers are known.
                 holding = {lever for lever in holding if not rule.failures(grades[lever])}
                 if self.stop_at_failure and not holding:
@@ -105,10 +107,16 @@ class Draw:
             learner=recipe.learner,
             calibration=recipe.calibration,
             streams=self.streams.under("lender"),
+            amount=self.cohort.amount,
         )
 
+    def dials(self, lender: Lender) -> dict[str, float]:
+        if len(lender.funded) > FUNDED + DECLINED:
+            return batch_dials(self.cohort.features, lender.funded, lender.streams)
+        return read_dials(lender.propensity, lender.funded)
+
     def declines(self, lever: LeverSpec, lender: Lender) -> Declines:
-        allowance = math.ceil(lever.explore_rate * np.count_nonzero(~lender.funded))
+        allowance = math.ceil(round(lever.explore_rate * np.count_nonzero(~lender.funded), 6))
         return Declines(reveal=lambda rows: self.cohort.bad[rows], allowance=allowance)
 
     def try_lever(self, lever: LeverSpec, lender: Lender) -> Grade:

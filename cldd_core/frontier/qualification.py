@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from cldd_core.errors import BadInput
+from cldd_core.frontier.envelope_check import MIN_OF_EACH_FOR_A_GATE, check_batch, require_decisions
 from cldd_core.frontier.loop import Experiment
 from cldd_core.frontier.records import Replicate, Unit
-from cldd_core.frontier.summary import Summary
+from cldd_core.frontier.summary import UNCHECKED, Summary
 from cldd_core.jobs import Findings, Inputs, JobKind
 from cldd_core.specs.frontier import FrontierRequirement
 from cldd_core.specs.frontier_report import QualificationReport, WorldResult
@@ -36,6 +37,8 @@ def _split(plan: QualificationPlan, inputs: Inputs) -> list[Unit]:
             remedy="Lower the lever's rate, or use a standard with a higher max_explore_rate.",
             code="explore-rate-too-high",
         )
+    if book_id := plan.requirement.applicants_book:
+        require_decisions(book_id, inputs, "frontier.applicants_book", MIN_OF_EACH_FOR_A_GATE)
     return _experiment(plan).split(inputs)
 
 
@@ -43,7 +46,9 @@ def _assemble(
     plan: QualificationPlan, results: Sequence[Replicate], inputs: Inputs
 ) -> Findings[QualificationReport]:
     requirement = plan.requirement
-    summary = Summary(_experiment(plan), results, inputs)
+    summary = Summary(_experiment(plan), results, inputs, certified_envelope=True)
+    book_id = requirement.applicants_book
+    check = check_batch(book_id, summary.envelope, requirement.worlds, inputs) if book_id else None
     reached = [world.levers[0].decision.certified for world in summary.worlds]
     certified = None if None in reached else min(severity for severity in reached if severity is not None)
     report = QualificationReport(
@@ -53,13 +58,15 @@ def _assemble(
         seeds=summary.seeds,
         alpha=requirement.attempt_alpha,
         worlds=summary.worlds,
-        notes=summary.notes,
+        envelope=summary.envelope,
+        notes=[*(check.notes if check else [UNCHECKED]), *summary.notes],
         passed=certified is not None and certified >= requirement.required_severity,
         required_severity=requirement.required_severity,
         certified_severity=certified,
         shortfalls=[text for world in summary.worlds if (text := _shortfall(world, requirement))],
         hold_rate_needed=hold_rate_needed(requirement),
         earlier_attempts=plan.earlier_attempts,
+        applicants_check=check,
     )
     return Findings(report, summary.rows)
 

@@ -4,24 +4,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from cldd_core.frontier.certify import certify, replicate_frontier
-from cldd_core.frontier.curves import dial_point, lever_point
+from cldd_core.frontier.certify import certify, compare, replicate_frontier
+from cldd_core.frontier.curves import dial_point, difference_point, lever_point
+from cldd_core.frontier.envelope import envelope_of
 from cldd_core.frontier.loop import Experiment
 from cldd_core.frontier.records import DIALS, FIGURES, Replicate
 from cldd_core.frontier.rules import Rule, calibration_rule, decision_rule
 from cldd_core.jobs import Cell, Inputs
-from cldd_core.specs.frontier_report import Frontier, LeverResult, WorldResult
+from cldd_core.specs.envelope import Envelope
+from cldd_core.specs.frontier_report import Comparison, Frontier, LeverResult, WorldResult
 from cldd_core.stats.bounds import lower_bound
 from cldd_core.worlds import open_world
 
 CAVEATS = (
     "These results are about a recipe, refitted in each round. They say nothing about a trained model.",
-    "The lender's real selection is unchecked. Severity 0.2 is far milder than most real credit policies.",
     "The calibration rule alone is not safe to rely on: a constant PD can hold it. Use the decision rule.",
     "Curves cover only the severities that every replicate ran, since the survivors would flatter them.",
     "Dials cannot see selection on risk that the features do not show.",
-    "emp_world and label_cost rest on a timing of defaults that is assumed, not fitted.",
+    "emp_world, label_cost and the swaps' profits rest on a timing of defaults that is assumed, not fitted.",
 )
+UNCHECKED = (
+    "The lender's real selection is unchecked. Severity 0.2 is far milder than most real credit policies."
+)
+NEEDS_DECISION = "The anchor lever needs the incumbent's decision on each applicant that it scores."
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Summary:
     experiment: Experiment
     results: Sequence[Replicate]
     inputs: Inputs
+    certified_envelope: bool = False
+    """Keep the envelope within the certified frontier, as evidence for a gate must be."""
 
     def __post_init__(self) -> None:
         # A replicate that was missing or counted twice would void every bound.
@@ -47,10 +54,16 @@ class Summary:
     def worlds(self) -> list[WorldResult]:
         return [self._world(position) for position in range(len(self.experiment.trial.worlds))]
 
+    @cached_property
+    def envelope(self) -> Envelope:
+        return self._envelope(self.results, [world.levers[0] for world in self.worlds])
+
     @property
     def notes(self) -> list[str]:
         experiment, trial = self.experiment, self.experiment.trial
         notes = list(CAVEATS)
+        if any(lever.kind == "anchor" for lever in experiment.levers):
+            notes.append(NEEDS_DECISION)
         for spec in trial.worlds:
             notes += open_world(spec, self.inputs.book).notes(trial.applicants, experiment.cohorts)
         if lower_bound(trial.replicates, trial.replicates, experiment.alpha) < trial.min_hold_rate:
@@ -102,22 +115,41 @@ class Summary:
             return certify(each, trial, experiment.alpha)
 
         kinds = [lever.kind for lever in experiment.levers]
+        levers: list[LeverResult] = []
+        for lever, kind in enumerate(kinds):
+            calibration, decision = (
+                frontier(lever, rule(trial.limits)) for rule in (calibration_rule, decision_rule)
+            )
+            paired = None
+            if levers:
+                paired = Comparison(
+                    against=levers[0].label,
+                    calibration=compare(calibration, levers[0].calibration),
+                    decision=compare(decision, levers[0].decision),
+                    differences=[difference_point(rounds, lever) for rounds in common],
+                )
+            levers.append(
+                LeverResult(
+                    lever=kind,
+                    label=_label(kinds, lever),
+                    calibration=calibration,
+                    decision=decision,
+                    curve=[lever_point(rounds, lever) for rounds in common],
+                    paired=paired,
+                )
+            )
         return WorldResult(
             world=spec.kind,
             label=_label([world.kind for world in trial.worlds], position),
             applicants=open_world(spec, self.inputs.book).sizes(trial.applicants, experiment.cohorts)[0],
-            levers=[
-                LeverResult(
-                    lever=kind,
-                    label=_label(kinds, lever),
-                    calibration=frontier(lever, calibration_rule(trial.limits)),
-                    decision=frontier(lever, decision_rule(trial.limits)),
-                    curve=[lever_point(rounds, lever) for rounds in common],
-                )
-                for lever, kind in enumerate(kinds)
-            ],
+            levers=levers,
             dials=[dial_point(rounds) for rounds in common],
+            envelope=self._envelope(replicates, levers[:1]),
         )
+
+    def _envelope(self, replicates: Sequence[Replicate], own: Sequence[LeverResult]) -> Envelope:
+        ceiling = min(lever.decision.certified or 0.0 for lever in own) if self.certified_envelope else 1.0
+        return envelope_of(replicates, self.experiment.trial, ceiling)
 
 
 def _label(kinds: Sequence[str], position: int) -> str:

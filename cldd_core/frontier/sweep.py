@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from cldd_core.books.book import Book
 from cldd_core.frontier.loop import Experiment
 from cldd_core.frontier.records import Replicate, Unit
-from cldd_core.frontier.summary import Summary
+from cldd_core.frontier.summary import UNCHECKED, Summary
 from cldd_core.jobs import Findings, InMemory, Inputs, JobKind
 from cldd_core.specs.frontier_report import SweepReport
 from cldd_core.specs.sweep import Sweep
@@ -19,10 +19,16 @@ def _assemble(sweep: Sweep, results: Sequence[Replicate], inputs: Inputs) -> Fin
     summary = Summary(_experiment(sweep), results, inputs)
     notes = [
         "A sweep is for exploring. Its caller picks the seed, so it never counts at the gate.",
+        UNCHECKED,
         *summary.notes,
     ]
     report = SweepReport(
-        request=sweep, seeds=summary.seeds, alpha=sweep.alpha, worlds=summary.worlds, notes=notes
+        request=sweep,
+        seeds=summary.seeds,
+        alpha=sweep.alpha,
+        worlds=summary.worlds,
+        envelope=summary.envelope,
+        notes=notes,
     )
     return Findings(report, summary.rows)
 

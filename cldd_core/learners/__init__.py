@@ -1,11 +1,12 @@
 """Fitting a calibrated model. Each learner imports its library when it first fits."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from cldd_core.learners import logistic, sklearn_gbm, xgboost
+from cldd_core.learners import lightgbm, logistic, random_forest, scorecard, sklearn_gbm, xgboost
 from cldd_core.learners.base import Model, Training, Unfittable
 from cldd_core.learners.calibration import CALIBRATORS
 from cldd_core.specs.recipe import Calibration, LearnerSpec
@@ -16,12 +17,24 @@ LEARNERS: dict[str, Callable[[Any, Training, int], Model]] = {
     "sklearn-gbm": sklearn_gbm.fit,
     "logistic": logistic.fit,
     "xgboost": xgboost.fit,
+    "lightgbm": lightgbm.fit,
+    "random-forest": random_forest.fit,
+    "scorecard": scorecard.fit,
 }
 
 CALIBRATION_SHARE = 0.3
 
 
 def fit_model(learner: LearnerSpec, calibration: Calibration, training: Training, streams: Streams) -> Model:
+    model = _calibrated(
+        learner, calibration, replace(training, rows=training.rows.only(learner.features)), streams
+    )
+    return lambda rows: model(rows.only(learner.features))
+
+
+def _calibrated(
+    learner: LearnerSpec, calibration: Calibration, training: Training, streams: Streams
+) -> Model:
     bad, good = int(training.bad.sum()), int((~training.bad).sum())
     if min(bad, good) < 2:
         raise Unfittable(f"The training rows hold {bad} bad and {good} good loans; a fit needs 2 of each.")

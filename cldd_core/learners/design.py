@@ -3,6 +3,7 @@
 Nothing here sees an outcome.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,15 +28,21 @@ class Design:
 
     def __init__(self, features: pd.DataFrame, like: "Design | None" = None):
         """With `like`, use that design's levels, bins and scales, so that its models apply here."""
-        self._like = like
+        self._features, self._like = features, like
+        self._narrowed: dict[tuple[str, ...], Design] = {}
         self._levels: dict[int, list[int]] = like._levels if like else _common_levels(features)
-        columns = []
-        for position, (_, column) in enumerate(features.items()):
+        self.spans: dict[str, range] = {}
+        """Where each of the applicants' columns lies in the matrices."""
+        self.text = {str(features.columns[position]) for position in self._levels}
+        columns: list[NDArray[np.generic]] = []
+        for position, (name, column) in enumerate(features.items()):
+            start = len(columns)
             if position in self._levels:
                 codes = column.cat.codes.to_numpy()
                 columns += [codes == level for level in self._levels[position]]
             else:
                 columns.append(np.clip(column.to_numpy(float), -LARGEST, LARGEST))
+            self.spans[str(name)] = range(start, len(columns))
         self.values: Floats = np.array(columns or [np.zeros(len(features))], dtype=float).T
 
     def __len__(self) -> int:
@@ -43,6 +50,19 @@ class Design:
 
     def rows(self, index: Index | None = None) -> "Rows":
         return Rows(self, slice(None) if index is None else index)
+
+    def only(self, names: tuple[str, ...]) -> "Design":
+        if names not in self._narrowed:
+            like = self._like.only(names) if self._like else None
+            self._narrowed[names] = Design(self._features[list(names)], like)
+        return self._narrowed[names]
+
+    def signs(self, monotone: Mapping[str, int]) -> list[int] | None:
+        """Monotone constraints by position, as the tree libraries take them."""
+        if not monotone:
+            return None
+        by_position = {self.spans[name].start: sign for name, sign in monotone.items()}
+        return [by_position.get(position, 0) for position in range(self.values.shape[1])]
 
     @cached_property
     def binned(self) -> Matrix:
@@ -86,6 +106,9 @@ class Rows:
     @property
     def scaled(self) -> Matrix:
         return self.design.scaled[self.index]
+
+    def only(self, names: tuple[str, ...] | None) -> "Rows":
+        return Rows(self.design.only(names), self.index) if names else self
 
     def take(self, positions: Index) -> "Rows":
         return Rows(self.design, np.arange(len(self.design))[self.index][positions])

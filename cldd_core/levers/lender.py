@@ -31,6 +31,8 @@ class Lender:
     learner: LearnerSpec
     calibration: Calibration
     streams: Streams
+    amount: Floats | None = None
+    """What each applicant asks to borrow."""
 
     def fit(self, training: Training) -> Model:
         return fit_model(self.learner, self.calibration, training, self.streams)
@@ -38,6 +40,19 @@ class Lender:
     @cached_property
     def naive_model(self) -> Model:
         return self.fit(self.loans)
+
+    @cached_property
+    def naive_pd(self) -> Floats:
+        return self.naive_model(self.applicants.rows())
+
+    def loans_and(self, rows: Index, bad: Flags, weight: Floats | None = None) -> Training:
+        """The funded rows, each with a weight of 1, and then these."""
+        funded = np.flatnonzero(self.funded)
+        return Training(
+            self.applicants.rows(np.concatenate([funded, rows])),
+            np.concatenate([self.loans.bad, bad]),
+            None if weight is None else np.concatenate([np.ones(len(funded)), weight]),
+        )
 
     @cached_property
     def propensity(self) -> Floats:

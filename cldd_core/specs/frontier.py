@@ -5,11 +5,13 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from cldd_core.specs.base import Share
-from cldd_core.specs.trial import Replicates, Severity, Trial
+from cldd_core.specs.base import Id, Share
+from cldd_core.specs.trial import Replicates, Severity, Trial, Worlds
+from cldd_core.specs.world import FlatWorld, NonlinearWorld, ScmWorld
 
 
 class FrontierRequirement(Trial):
+    worlds: Worlds = Field(default_factory=lambda: (FlatWorld(), ScmWorld(), NonlinearWorld()))
     required_severity: Severity = 0.2
     """The certified decision frontier must reach this in every world."""
     replicates: Replicates = 50
@@ -18,6 +20,13 @@ class FrontierRequirement(Trial):
     attempts: int = Field(5, ge=1, le=100)
     """How many recipes a team may try in any window. They share `alpha` equally."""
     attempt_window_days: int = Field(30, ge=1, le=3660)
+    applicants_book: Id | None = None
+    """Real applicants and decisions, whose selection must lie inside the recipe's envelope."""
+
+    @property
+    def book_ids(self) -> tuple[str, ...]:
+        named = [self.applicants_book] if self.applicants_book else []
+        return tuple(dict.fromkeys([*super().book_ids, *named]))
 
     @property
     def attempt_alpha(self) -> float:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from cldd_core.specs.base import Spec
+from cldd_core.specs.envelope import BatchCheck, Envelope
 from cldd_core.specs.qualification import Attempt, QualificationRequest
 from cldd_core.specs.sweep import Sweep
 
@@ -107,6 +108,26 @@ class LeverPoint(CurvePoint):
     """All replicates together."""
 
 
+class FrontierComparison(Spec):
+    """The replicates in which a lever's frontier was above, at or below that of the recipe's own."""
+
+    further: int
+    same: int
+    shorter: int
+    p_value: float
+    """The exact two-sided sign test, with no correction for the number of levers."""
+
+
+class Comparison(Spec):
+    """A lever less the recipe's own, replicate by replicate."""
+
+    against: str
+    calibration: FrontierComparison
+    decision: FrontierComparison
+    differences: list[CurvePoint]
+    """Mean differences with their paired 95% t intervals."""
+
+
 class LeverResult(Spec):
     lever: str
     label: str
@@ -114,6 +135,8 @@ class LeverResult(Spec):
     calibration: Frontier
     decision: Frontier
     curve: list[LeverPoint]
+    paired: Comparison | None
+    """Null for the recipe's own lever."""
 
 
 class WorldResult(Spec):
@@ -125,6 +148,7 @@ class WorldResult(Spec):
     """The recipe's own lever comes first."""
     dials: list[CurvePoint]
     """`propensity_auc`, `ess_ratio` and `low_propensity_share`."""
+    envelope: Envelope
 
 
 class FrontierReport(Spec):
@@ -132,6 +156,8 @@ class FrontierReport(Spec):
     alpha: float
     """The level of every lower bound in the report."""
     worlds: list[WorldResult]
+    envelope: Envelope
+    """Of the recipe's own lever under the decision rule: the tightest limits over the worlds."""
     notes: list[str]
 
 
@@ -150,3 +176,5 @@ class QualificationReport(FrontierReport):
     hold_rate_needed: float
     """The true hold rate with which a recipe passes nine times in ten."""
     earlier_attempts: list[Attempt]
+    applicants_check: BatchCheck | None
+    """The standard's `applicants_book` against the envelope. It has no bearing on `passed`."""

@@ -3,17 +3,47 @@
 Parameters carry the library's own names. Defaults are filled in, so equal recipes have equal bytes.
 """
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
-from cldd_core.specs.base import Spec
+from cldd_core.specs.base import Name, Spec
 
 Trees = Annotated[int, Field(ge=1, le=2000)]
 Depth = Annotated[int, Field(ge=1, le=12)]
 Portion = Annotated[float, Field(gt=0, le=1)]
 # abs() turns -0.0 into 0.0, which would otherwise serialise as another recipe.
 Penalty = Annotated[float, Field(ge=0, le=1e6), AfterValidator(abs)]
+Leaf = Annotated[int, Field(ge=1, le=1_000_000)]
+Rate = Annotated[float, Field(ge=0.001, le=0.5)]
+Columns = Annotated[
+    tuple[Name, ...],
+    Field(min_length=1, max_length=1000),
+    AfterValidator(lambda names: tuple(sorted(set(names)))),
+]
+# By column: 1 if risk may only rise with it, -1 if it may only fall. A 0 says nothing, and is dropped.
+Directions = Annotated[
+    dict[Name, Literal[-1, 0, 1]],
+    Field(max_length=1000),
+    AfterValidator(lambda signs: {name: sign for name, sign in sorted(signs.items()) if sign}),
+]
+
+
+class BaseLearner(Spec):
+    features: Columns | None = None
+    """The only columns that the model may read. Without it, all of them."""
+
+    @property
+    def monotone(self) -> Mapping[str, int]:
+        """The monotone constraints, whatever the library calls them."""
+        return {}
+
+    @model_validator(mode="after")
+    def _constrains_its_own_features(self) -> Self:
+        if self.features and (strays := sorted(set(self.monotone) - set(self.features))):
+            raise ValueError(f"{strays[0]!r} has a monotone constraint, but is not among features")
+        return self
 
 
 class SklearnGbmParams(Spec):
@@ -21,16 +51,21 @@ class SklearnGbmParams(Spec):
     max_depth: Depth = 3
     learning_rate: Portion = 0.06
     l2_regularization: Penalty = 1.0
-    min_samples_leaf: int = Field(20, ge=1, le=1_000_000)
+    min_samples_leaf: Leaf = 20
     max_leaf_nodes: int = Field(31, ge=2, le=256)
     max_features: Portion = 1.0
+    monotonic_cst: Directions = Field(default_factory=dict)
 
 
-class SklearnGbm(Spec):
+class SklearnGbm(BaseLearner):
     """scikit-learn's `HistGradientBoostingClassifier`."""
 
     kind: Literal["sklearn-gbm"] = "sklearn-gbm"
     params: SklearnGbmParams = Field(default_factory=SklearnGbmParams)
+
+    @property
+    def monotone(self) -> Mapping[str, int]:
+        return self.params.monotonic_cst
 
 
 class XgboostParams(Spec):
@@ -43,13 +78,81 @@ class XgboostParams(Spec):
     min_child_weight: Penalty = 1.0
     subsample: Portion = 1.0
     colsample_bytree: Portion = 1.0
+    monotone_constraints: Directions = Field(default_factory=dict)
 
 
-class Xgboost(Spec):
+class Xgboost(BaseLearner):
     """XGBoost's histogram trees."""
 
     kind: Literal["xgboost"] = "xgboost"
     params: XgboostParams = Field(default_factory=XgboostParams)
+
+    @property
+    def monotone(self) -> Mapping[str, int]:
+        return self.params.monotone_constraints
+
+
+class LightgbmParams(Spec):
+    n_estimators: Trees = 200
+    max_depth: Depth = 3
+    learning_rate: Portion = 0.06
+    reg_lambda: Penalty = 1.0
+    reg_alpha: Penalty = 0.0
+    num_leaves: int = Field(31, ge=2, le=256)
+    min_child_samples: Leaf = 20
+    min_split_gain: Penalty = 0.0
+    subsample: float = Field(1.0, ge=0.05, le=1)
+    colsample_bytree: Portion = 1.0
+    monotone_constraints: Directions = Field(default_factory=dict)
+
+
+class Lightgbm(BaseLearner):
+    """LightGBM's boosted trees."""
+
+    kind: Literal["lightgbm"] = "lightgbm"
+    params: LightgbmParams = Field(default_factory=LightgbmParams)
+
+    @property
+    def monotone(self) -> Mapping[str, int]:
+        return self.params.monotone_constraints
+
+
+class RandomForestParams(Spec):
+    n_estimators: Trees = 100
+    max_depth: int = Field(10, ge=1, le=32)
+    min_samples_leaf: Leaf = 10
+    max_features: Literal["sqrt", "log2"] | Portion = "sqrt"
+    monotonic_cst: Directions = Field(default_factory=dict)
+
+
+class RandomForest(BaseLearner):
+    """scikit-learn's `RandomForestClassifier`."""
+
+    kind: Literal["random-forest"] = "random-forest"
+    params: RandomForestParams = Field(default_factory=RandomForestParams)
+
+    @property
+    def monotone(self) -> Mapping[str, int]:
+        return self.params.monotonic_cst
+
+
+class ScorecardParams(Spec):
+    max_bins: int = Field(5, ge=2, le=20)
+    min_bin_share: float = Field(0.05, ge=0.001, le=0.5)
+    min_information_value: Penalty = 0.02
+    C: float = Field(1.0, ge=1e-12, le=1e6)
+    monotone_constraints: Directions = Field(default_factory=dict)
+
+
+class Scorecard(BaseLearner):
+    """Coarse bins, their weights of evidence, and a logistic regression on those."""
+
+    kind: Literal["scorecard"] = "scorecard"
+    params: ScorecardParams = Field(default_factory=ScorecardParams)
+
+    @property
+    def monotone(self) -> Mapping[str, int]:
+        return self.params.monotone_constraints
 
 
 class LogisticParams(Spec):
@@ -57,7 +160,7 @@ class LogisticParams(Spec):
     class_weight: Literal["balanced"] | None = None
 
 
-class Logistic(Spec):
+class Logistic(BaseLearner):
     """scikit-learn's `LogisticRegression`, on standardised columns."""
 
     kind: Literal["logistic"] = "logistic"
@@ -98,8 +201,60 @@ class Retrain(BaseLever):
         return 2
 
 
-LearnerSpec = Annotated[SklearnGbm | Xgboost | Logistic, Field(discriminator="kind")]
-LeverSpec = Annotated[Naive | Ipw | Retrain, Field(discriminator="kind")]
+class BuyingLever(BaseLever):
+    rate: Rate = 0.1
+    """The share of declines that are funded in order to learn their outcomes."""
+
+    @property
+    def explore_rate(self) -> float:
+        return self.rate
+
+
+class Explore(BuyingLever):
+    """Fund declines at random, and let each stand for all the declines like it."""
+
+    kind: Literal["explore"] = "explore"
+
+
+class Anchor(BuyingLever):
+    """Keep the model of the funded rows, and spend bought labels only on correcting it for declines."""
+
+    kind: Literal["anchor"] = "anchor"
+
+
+class Reclassification(BaseLever):
+    """Add half the declines, as bad where the naive PD reaches `threshold`."""
+
+    kind: Literal["reclassification"] = "reclassification"
+    threshold: float = Field(0.5, gt=0, lt=1)
+
+
+class Augmentation(BaseLever):
+    """Weight each funded row by the inverse of the acceptance rate in its decile of naive PD."""
+
+    kind: Literal["augmentation"] = "augmentation"
+
+
+class Fuzzy(BaseLever):
+    """Add half the declines twice: as bad with the weight of the naive PD, and as good with the rest."""
+
+    kind: Literal["fuzzy"] = "fuzzy"
+
+
+class Parcelling(BaseLever):
+    """Add half the declines, bad at random at `multiple` times their decile's funded default rate."""
+
+    kind: Literal["parcelling"] = "parcelling"
+    multiple: float = Field(1.5, ge=1, le=10)
+
+
+LearnerSpec = Annotated[
+    SklearnGbm | Xgboost | Lightgbm | RandomForest | Scorecard | Logistic, Field(discriminator="kind")
+]
+LeverSpec = Annotated[
+    Naive | Ipw | Retrain | Explore | Anchor | Reclassification | Augmentation | Fuzzy | Parcelling,
+    Field(discriminator="kind"),
+]
 Calibration = Literal["isotonic", "sigmoid", "none"]
 
 

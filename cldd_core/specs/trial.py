@@ -26,6 +26,9 @@ def distinct(items: Sequence[Item]) -> Sequence[Item]:
     return items
 
 
+Worlds = Annotated[tuple[WorldSpec, ...], Field(min_length=1, max_length=8), AfterValidator(distinct)]
+
+
 class RuleLimits(Spec):
     """The calibration rule checks `max_ece`. The decision rule checks them all."""
 
@@ -41,9 +44,7 @@ class RuleLimits(Spec):
 
 
 class Trial(Spec):
-    worlds: Annotated[tuple[WorldSpec, ...], Field(min_length=1, max_length=8), AfterValidator(distinct)] = (
-        Field(default_factory=lambda: (FlatWorld(), ScmWorld()))
-    )
+    worlds: Worlds = Field(default_factory=lambda: (FlatWorld(), ScmWorld()))
     severities: tuple[Severity, ...] = Field((0.0, 0.2, 0.4, 0.6, 0.8, 1.0), min_length=1, max_length=21)
     """How closely the incumbent's decisions follow true risk: 0 is a coin flip and 1 is perfect."""
     replicates: Replicates = 25

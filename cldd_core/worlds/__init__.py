@@ -3,19 +3,39 @@
 from collections.abc import Callable
 from typing import Any
 
-from cldd_core.specs.world import WorldSpec
+import pandas as pd
+
+from cldd_core.specs.world import Blend, WorldOfBook, WorldSpec
+from cldd_core.stats.streams import Streams
 from cldd_core.worlds.book import Resampled
 from cldd_core.worlds.cohort import BookSource, World
+from cldd_core.worlds.columns import Columns
 from cldd_core.worlds.flat import FLAT
+from cldd_core.worlds.incumbents import WithIncumbent
+from cldd_core.worlds.nonlinear import NONLINEAR
 from cldd_core.worlds.planted import Planted
 from cldd_core.worlds.scm import SCM
 
+POPULATIONS = {"flat": FLAT, "scm": SCM, "nonlinear": NONLINEAR}
+
 WORLDS: dict[str, Callable[[Any, BookSource], World]] = {
-    "flat": lambda spec, books: Planted(spec, FLAT),
-    "scm": lambda spec, books: Planted(spec, SCM),
+    **dict.fromkeys(POPULATIONS, lambda spec, books: Planted(spec, POPULATIONS[spec.kind])),
     "book": lambda spec, books: Resampled(spec, books(spec.book_id)),
 }
 
+SAMPLE_SIZE = 2000
+
 
 def open_world(spec: WorldSpec, books: BookSource) -> World:
-    return WORLDS[spec.kind](spec, books)
+    world = WORLDS[spec.kind](spec, books)
+    if isinstance(spec.incumbent, Blend):
+        return world
+    return WithIncumbent(world, spec.incumbent, spec.approval_rate, columns_of(spec, books))
+
+
+def columns_of(spec: WorldSpec, books: BookSource) -> Columns:
+    """It fits nothing, so a request can be checked when it arrives."""
+    if isinstance(spec, WorldOfBook):
+        return Columns(f"book {spec.book_id}", books(spec.book_id).features)
+    drawn = POPULATIONS[spec.kind].draw(SAMPLE_SIZE, Streams(0).rng("sample"))
+    return Columns(f"world {spec.kind}", pd.DataFrame(dict(drawn.columns)))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
 import pandas as pd
 
 from cldd_core.books.book import Book
@@ -28,11 +29,22 @@ class Cohort:
     amount: Floats
     profit: Floats
     """What each loan would earn or lose if it were funded, in the units of `amount`."""
+    cutoff_score: Floats | None = None
+    """The observed score, if the incumbent has a cutoff on one."""
+    excluded: Flags | None = None
+    """The segment, if the incumbent declines one outright."""
 
     def funded_at(self, severity: float, approval_rate: float) -> Flags:
         """Whom the incumbent funds. The noise is the same at every severity, so curves are smooth."""
-        score = severity * self.risk_score + (1 - severity) * self.selection_noise
-        return lowest(score, round(approval_rate * len(score)), self.selection_noise)
+        noise = self.selection_noise
+        count = round(approval_rate * len(noise))
+        if self.cutoff_score is None:
+            score, barred = severity * self.risk_score + (1 - severity) * noise, self.excluded
+        else:
+            score, barred = noise, lowest(-self.cutoff_score, round(severity * (len(noise) - count)), -noise)
+        if barred is None:
+            return lowest(score, count, noise)
+        return lowest(np.where(barred, np.inf, score), count, noise) & ~barred
 
 
 class World(Protocol):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cldd_core.specs.world import FlatWorld, ScmWorld
+from cldd_core.specs.world import PlantedWorld
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.streams import Streams
 from cldd_core.worlds.cohort import Cohort
@@ -68,7 +68,7 @@ def risk_model(population: Population, strength: float, default_rate: float) -> 
 
 @dataclass(frozen=True)
 class Planted:
-    spec: FlatWorld | ScmWorld
+    spec: PlantedWorld
     population: Population
 
     def sizes(self, applicants: int, cohorts: int) -> list[int]:

@@ -41,7 +41,7 @@ def made_up_grade(**changes):
 
 def made_up_replicate(grades, grid, world=0, replicate=0):
     rounds = [
-        Round(severity=severity, dials=dict.fromkeys(DIALS, 0.5), grades=[grade])
+        Round(severity=severity, dials=dict.fromkeys([*DIALS, "selection_z"], 0.5), grades=[grade])
         for severity, grade in zip(grid, grades, strict=False)
     ]
     return Replicate(world=world, replicate=replicate, rounds=rounds)

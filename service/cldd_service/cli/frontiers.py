@@ -1,7 +1,15 @@
 """Sweeps and qualifications as a terminal shows them."""
 
+from cldd_service.cli.envelopes import show_batch, show_envelope
 from cldd_service.cli.session import Document, say
-from cldd_service.cli.tables import table
+from cldd_service.cli.tables import figure, table
+
+COSTS = {
+    "declined_ece": "ECE",
+    "labels_bought": "labels",
+    "label_cost": "their cost",
+    "swap_in_profit": "swap-ins' profit",
+}
 
 
 def show_qualification(report: Document) -> None:
@@ -9,6 +17,8 @@ def show_qualification(report: Document) -> None:
     needed = f"a certified decision frontier of {report['required_severity']:g} in every world"
     say(f"{verdict}: the standard {report['request']['standard']} needs {needed}.", *report["shortfalls"])
     show_frontiers(report)
+    if report["applicants_check"]:
+        show_batch(report["applicants_check"], report["envelope"])
 
 
 def show_frontiers(report: Document) -> None:
@@ -21,6 +31,26 @@ def show_frontiers(report: Document) -> None:
             for rule in ("calibration", "decision")
         ),
     )
+    _show_levers(report)
+    show_envelope(report["envelope"])
+
+
+def _show_levers(report: Document) -> None:
+    """Compared levers and bought labels, at the harshest severity that every replicate ran."""
+    rows = []
+    for world in report["worlds"]:
+        for lever in world["levers"]:
+            point, paired = lever["curve"][-1], lever["paired"]
+            means = [(point["figures"][name] or {}).get("mean") for name in COSTS]
+            gap = _interval(paired["differences"][-1]["figures"]["declined_ece"]) if paired else None
+            if len(world["levers"]) > 1 or point["figures"]["labels_bought"]["mean"]:
+                rows.append([world["label"], lever["label"], point["severity"], gap, *means])
+    if rows:
+        table(["world", "lever", "severity", "ECE less the recipe's (95%)", *COSTS.values()], rows)
+
+
+def _interval(band: Document | None) -> str | None:
+    return f"{band['mean']:+.3f} ({figure(band['low'])} to {figure(band['high'])})" if band else None
 
 
 def _frontier_cells(frontier: Document) -> list[object]:

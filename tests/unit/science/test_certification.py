@@ -23,7 +23,7 @@ def frontier_of(*grades):
 
 
 def plan_of(recipe=QUICK, **requirement):
-    requirement = {"severities": [0, 0.2]} | requirement
+    requirement = {"worlds": [{"kind": "flat"}, {"kind": "scm"}], "severities": [0, 0.2]} | requirement
     return QualificationPlan(policy_id="p", standard="s", recipe=recipe, requirement=requirement, seed=2**100)
 
 
@@ -115,7 +115,7 @@ def test_a_recipe_just_under_the_limit_qualifies_no_more_often_than_alpha():
 
 
 def test_the_hold_rate_needed_allows_for_every_world():
-    assert binom.sf(46, 50, hold_rate_needed(FrontierRequirement())) ** 2 == pytest.approx(0.9)
+    assert binom.sf(46, 50, hold_rate_needed(FrontierRequirement())) ** 3 == pytest.approx(0.9)
 
 
 def test_a_recipe_that_buys_too_many_labels_is_refused(monkeypatch):

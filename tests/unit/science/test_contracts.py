@@ -109,7 +109,7 @@ class Corrupted:
 def test_corrupting_hidden_labels_changes_no_levers_scores(kind, world):
     recipe = Recipe.parse(QUICK | {"calibration": "isotonic", "lever": {"kind": kind}})
     honest, corrupt = (
-        Draw(each, 1000, 0.6, STREAMS) for each in (world_of(world), Corrupted(world_of(world)))
+        Draw(each, 2000, 0.6, STREAMS) for each in (world_of(world), Corrupted(world_of(world)))
     )
 
     def scores(draw):
@@ -118,6 +118,6 @@ def test_corrupting_hidden_labels_changes_no_levers_scores(kind, world):
         scorer = LEVERS[kind](recipe.lever, lender, honest.declines(recipe.lever, lender))
         return scorer(draw.design.rows(), lender.funded)
 
-    assert (honest.cohort.bad != corrupt.cohort.bad).sum() == 400
+    assert (honest.cohort.bad != corrupt.cohort.bad).sum() == 800
     assert np.array_equal(scores(honest), scores(corrupt))
     assert auc(scores(honest), honest.cohort.bad) > 0.6

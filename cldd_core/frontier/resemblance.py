@@ -1,0 +1,55 @@
+"""Which severity real decisions resemble, found by simulating batches like theirs in each world."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cldd_core.frontier.dials import DECLINED, FUNDED, batch_dials
+from cldd_core.specs.envelope import Resemblance
+from cldd_core.specs.trial import MIN_APPLICANTS
+from cldd_core.specs.world import Blend, WorldSpec
+from cldd_core.stats.arrays import Flags, Floats
+from cldd_core.stats.streams import Streams
+from cldd_core.worlds import open_world
+from cldd_core.worlds.cohort import BookSource
+
+GRID = (0.0, 0.15, 0.3, 0.5, 0.7, 1.0)
+FINE = np.linspace(0, 1, 101)
+BATCHES = 6
+WIDTH = 2.2
+"""Standard deviations: about 95%, given that they are estimated from few batches."""
+
+
+def resemblance(
+    auc: float, funded: Flags, worlds: Sequence[WorldSpec], books: BookSource, streams: Streams
+) -> Resemblance:
+    """The median of the worlds' estimates, with a range that covers each of theirs."""
+    scales = np.array([_scale(world, funded, books, streams.under(world.kind)) for world in worlds])
+    low, middle, high = np.minimum((scales < auc).sum(axis=2), len(FINE) - 1).T
+    return Resemblance(
+        severity=round(float(np.median(FINE[middle])), 2),
+        low=round(float(FINE[low.min()]), 2),
+        high=round(float(FINE[high.max()]), 2),
+        beyond_scale=bool(auc > scales.max()),
+    )
+
+
+def _scale(spec: WorldSpec, funded: Flags, books: BookSource, streams: Streams) -> Floats:
+    """The top, middle and bottom of the propensity AUC at each severity of `FINE`."""
+    # Severity has the blend's meaning here, whatever incumbent the world was swept with.
+    world = open_world(spec.model_copy(update={"incumbent": Blend()}), books)
+    approval = float(np.clip(funded.mean(), 0.05, 0.95))
+    enough = round(max(FUNDED / approval, DECLINED / (1 - approval)))
+    size = max(min(len(funded), enough), MIN_APPLICANTS)
+    readings = np.empty((BATCHES, len(GRID)))
+    for batch in range(BATCHES):
+        cohort = world.draw(size, streams.under(batch))
+        for step, severity in enumerate(GRID):
+            decisions = cohort.funded_at(severity, approval)
+            dials = batch_dials(cohort.features, decisions, streams.under(batch), max_samples=1)
+            readings[batch, step] = dials["propensity_auc"]
+    mean, variance = readings.mean(axis=0), readings.var(axis=0, ddof=1)
+    # Neighbouring severities vary alike, so each lends the others its batches.
+    spread = WIDTH * np.sqrt(np.convolve(np.pad(variance, 1, mode="edge"), np.ones(3) / 3, mode="valid"))
+    lines = (mean + spread, mean, mean - spread)
+    return np.array([np.interp(FINE, GRID, np.maximum.accumulate(line)) for line in lines])
