@@ -1,0 +1,146 @@
+"""The vocabulary that pages are written in. Every string is plain text: the templates escape it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Tone = Literal["pass", "fail", "caution", "plain", "quiet"]
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float | None
+    """Null leaves a gap."""
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    """Within a chart, the same label gets the same colour and marker."""
+    points: Sequence[Point]
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    series: Sequence[Series]
+    floor: float | None = None
+    """Values below this fail, and the region is shaded. Likewise above `ceiling`."""
+    ceiling: float | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Small multiples on shared axes."""
+
+    title: str
+    caption: str
+    x_label: str
+    y_label: str
+    panels: Sequence[Panel]
+    form: Literal["lines", "bars", "reliability"] = "lines"
+    percent: bool = False
+    ticks: Sequence[tuple[float, str]] = ()
+    """Where the x axis is labelled, if not at round numbers."""
+    mark: tuple[float, str] | None = None
+    """A labelled upright line."""
+    baseline: float | None = 0
+    """A value that the y axis always takes in."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    tone: Tone = "plain"
+    note: str = ""
+    """Small print under the text."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """An estimate and its interval, drawn in a table's cell. A column's spans share one scale."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    limit: float | None = None
+    tone: Tone = "plain"
+
+
+Row = Sequence[str | Cell | Span]
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    caption: str
+    columns: Sequence[str]
+    rows: Sequence[Row]
+    labels: int = 1
+    """How many leading columns hold words. The rest hold figures, and are set to the right."""
+    form: Literal["list", "grid"] = "list"
+    """A grid fills each cell with its tone."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One number with its name, set large."""
+
+    label: str
+    value: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Figures:
+    items: Sequence[Figure]
+
+
+@dataclass(frozen=True)
+class Swaps:
+    """Incumbent against challenger."""
+
+    title: str
+    both_fund: Figure
+    swap_in: Figure
+    swap_out: Figure
+    both_decline: Figure
+
+
+@dataclass(frozen=True)
+class Bullets:
+    title: str
+    items: Sequence[str]
+
+
+Block = Chart | Table | Figures | Swaps | Bullets
+Facts = Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    lead: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    """The kind of report."""
+    subject: str
+    verdict: str
+    tone: Tone
+    boundary: str
+    """How far the verdict reaches, in a few plain sentences."""
+    standing: str
+    """What the report counts for at the gate."""
+    figures: Sequence[Figure]
+    sections: Sequence[Section]
+    assumptions: Facts
+    not_claimed: Sequence[str]
+    restricted: bool = False
+    """It shows figures that a model team must not see."""

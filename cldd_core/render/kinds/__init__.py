@@ -1,0 +1,1 @@
+"""What each kind of report says, in the vocabulary of `blocks`."""

@@ -1,0 +1,72 @@
+"""Figures and lists as a reader expects them. An undefined figure is a dash, never a zero."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+
+from pydantic_core import to_jsonable_python
+
+UNDEFINED = "\N{EM DASH}"
+
+
+def number(value: float | None, places: int = 3) -> str:
+    return UNDEFINED if value is None else f"{value:z,.{places}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def count(value: float | None) -> str:
+    return number(value, 0)
+
+
+def percent(value: float | None, places: int = 1) -> str:
+    return UNDEFINED if value is None else f"{number(100 * value, places)}%"
+
+
+def share(part: float, whole: float) -> float | None:
+    return part / whole if whole else None
+
+
+def limit(share: float) -> str:
+    """A share that someone chose, in full."""
+    return f"{100 * share:g}%"
+
+
+def severity(value: float | None) -> str:
+    return "none" if value is None else f"{value:g}"
+
+
+def plural(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = list(items) or ["none"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def sentences(*parts: str | None) -> str:
+    return " ".join(filter(None, parts))
+
+
+def moment(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def settings(spec: object, path: str = "") -> Iterator[tuple[str, str]]:
+    """Every value of a nested spec, under its dotted path."""
+    plain = to_jsonable_python(spec)
+    if isinstance(plain, list) and any(isinstance(item, Mapping) for item in plain):
+        plain = dict(enumerate(plain, 1))
+    if isinstance(plain, Mapping):
+        for key, value in plain.items():
+            yield from settings(value, f"{path}.{key}" if path else str(key))
+    else:
+        yield path, ", ".join(map(_setting, plain if isinstance(plain, list) else [plain])) or "none"
+
+
+def inline(spec: object, without: Iterable[str] = ()) -> str:
+    return ", ".join(f"{name} {value}" for name, value in settings(spec) if name not in without)
+
+
+def _setting(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
