@@ -2,9 +2,11 @@
 
 import os
 from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import quote
 
 from platformdirs import user_data_path
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from cldd_core.specs.base import invalid
@@ -15,7 +17,9 @@ def _usable_cores() -> int:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="CLDD_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="CLDD_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
+    )
 
     home: Path = Field(default_factory=lambda: user_data_path("cldd-service"))
     database_url: str | None = Field(None, repr=False)
@@ -24,13 +28,18 @@ class Settings(BaseSettings):
     lease_seconds: PositiveFloat = 10
     unit_seconds: PositiveFloat = 1800
     unit_attempts: PositiveInt = 5
+    unit_lapses: PositiveInt = 20
+    drain_seconds: NonNegativeFloat = 25
+    metrics_token: str | None = Field(None, repr=False, min_length=16)
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
 
     @classmethod
     def from_environment(cls) -> "Settings":
         try:
             return cls()
         except ValidationError as error:
-            raise invalid({**e, "loc": [f"CLDD_{e['loc'][0]}".upper()]} for e in error.errors()) from None
+            errors = error.errors(include_input=False)  # a value may be a secret
+            raise invalid({**e, "loc": [f"CLDD_{e['loc'][0]}".upper()]} for e in errors) from None
 
     def environment(self) -> dict[str, str]:
         """These settings as a child process reads them."""
@@ -45,4 +54,4 @@ class Settings(BaseSettings):
         return path
 
     def resolved_database_url(self) -> str:
-        return self.database_url or f"sqlite:///{self.private_file('cldd.sqlite')}"
+        return self.database_url or f"sqlite:///{quote(str(self.private_file('cldd.sqlite')))}"

@@ -15,7 +15,7 @@ class Permission(Enum):
     SUBMIT = "add books or policies, or run jobs"
     GOVERN = "write standards or frames, or audit the evidence"
     PROMOTE = "promote or roll back a policy"
-    ADMINISTER = "manage tokens"
+    ADMINISTER = "manage tokens or read metrics"
 
 
 # Any role may read the records that it can see, and ask the gate.

@@ -1,12 +1,12 @@
 """Starting, watching, cancelling and retrying jobs of any kind."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, content_id
-from cldd_core.errors import Conflict
+from cldd_core.errors import CLDDError, Conflict
 from cldd_core.registry import books
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.inputs import StoredInputs
@@ -17,8 +17,16 @@ from cldd_core.store import ledger, queue
 from cldd_core.store.database import Database, Now, as_datetime
 from cldd_core.store.tables import jobs
 
+MAX_RUNNING_JOBS = 200
+MAX_UNFINISHED_UNITS = 100_000
+
 # The plan is left out: a qualification's holds seeds that stay hidden until it is sealed.
 _STATUS = sa.select(*(column for column in jobs.c if column.name != "plan"))
+
+
+class QueueFull(CLDDError):
+    status = 429
+    default_code = "queue-full"
 
 
 def explore(db: Database, caller: Caller, kind: str, plan: Spec, book_ids: Iterable[str]) -> Job:
@@ -49,6 +57,7 @@ def start(
     """Queue a new job inside `ledger.locked`. `facts` go into its ledger entry."""
     identity = {"id": report_id, "team": team, "kind": kind, "plan": canonical_bytes(plan)}
     tx.execute(jobs.insert().values(**identity, state="running", created_at=Now(), total=len(units), done=0))
+    _require_room(tx, team)
     queue.enqueue(tx, report_id, team, units)
     caller.record(tx, f"{kind}.submitted", report_id, team, **facts)
     return find(tx, caller, report_id)
@@ -69,9 +78,12 @@ def get(db: Database, caller: Caller, report_id: str) -> Job:
         return find(tx, caller, report_id)
 
 
-def list_jobs(db: Database, caller: Caller, limit: int, offset: int) -> list[Job]:
+def list_jobs(
+    db: Database, caller: Caller, limit: int, offset: int, states: Collection[str] | None = None
+) -> list[Job]:
+    query = _STATUS if states is None else _STATUS.where(jobs.c.state.in_(states))
     with db.read() as tx:
-        return [_shown(row) for row in caller.newest(tx, _STATUS, limit, offset)]
+        return [_shown(row) for row in caller.newest(tx, query, limit, offset)]
 
 
 def cancel(db: Database, caller: Caller, report_id: str) -> Job:
@@ -93,8 +105,20 @@ def retry(db: Database, caller: Caller, report_id: str) -> Job:
     with ledger.locked(db) as tx:
         job = find(tx, caller, report_id)
         if queue.resume(tx, report_id, job.team):
+            _require_room(tx, job.team)
             caller.record(tx, "job.retried", report_id, job.team)
         return find(tx, caller, report_id)
+
+
+def _require_room(tx: sa.Connection, team: str) -> None:
+    """Called once the job counts as running. A refusal undoes the whole transaction, and any charge in it."""
+    running, unfinished = queue.backlog(tx, team)
+    if running > MAX_RUNNING_JOBS or unfinished > MAX_UNFINISHED_UNITS:
+        raise QueueFull(
+            f"This would give your team {running:,} running jobs with {unfinished:,} unfinished units, "
+            f"and the limits are {MAX_RUNNING_JOBS:,} and {MAX_UNFINISHED_UNITS:,}. Nothing was charged.",
+            remedy="Wait for some to finish, or stop some with `cldd cancel`.",
+        )
 
 
 def _shown(row: Any) -> Job:

@@ -1,13 +1,14 @@
 """Issuing, checking and revoking bearer tokens."""
 
 import secrets
+from collections.abc import Callable
 from typing import Any
 
 import sqlalchemy as sa
 
 from cldd_core.canonical import digest
 from cldd_core.errors import Unauthenticated
-from cldd_core.registry.access import Caller, Permission
+from cldd_core.registry.access import LOCAL_ADMIN, Caller, Permission
 from cldd_core.specs.token import IssuedToken, Token, TokenRequest
 from cldd_core.store import ledger
 from cldd_core.store.database import Database, Now, as_datetime, now
@@ -20,24 +21,42 @@ _LIVE = tokens.c.revoked_at.is_(None) & (tokens.c.expires_at.is_(None) | (tokens
 
 def issue(db: Database, caller: Caller, request: TokenRequest) -> IssuedToken:
     caller.require(Permission.ADMINISTER)
+    with ledger.locked(db) as tx:
+        return _issue(tx, caller, request)
+
+
+def issue_first(db: Database, keep: Callable[[str], None]) -> bool:
+    """Make an admin token if none was ever issued. It counts only once `keep` has put it somewhere safe."""
+    with ledger.locked(db) as tx:
+        if tx.scalar(sa.select(sa.exists().where(tokens.c.role == "admin"))):
+            return False
+        request = TokenRequest(role="admin", team=LOCAL_ADMIN.team, name="first token", expires_in_days=None)
+        keep(_issue(tx, LOCAL_ADMIN, request).token)
+    return True
+
+
+def _issue(tx: sa.Connection, caller: Caller, request: TokenRequest) -> IssuedToken:
     # 256 random bits cannot be guessed, so a plain hash protects them as well as a slow one.
     token_id, secret = f"token_{secrets.token_hex(8)}", f"cldd_{secrets.token_urlsafe(32)}"
     days = request.expires_in_days
-    with ledger.locked(db) as tx:
-        row = tx.execute(
-            tokens.insert()
-            .values(request.model_dump(exclude={"expires_in_days"}))
-            .values(id=token_id, digest=digest(secret.encode()), created_at=Now())
-            .values(expires_at=None if days is None else now(tx) + days * DAY)
-            .returning(tokens)
-        ).one()
-        caller.record(tx, "token.issued", token_id, request.team, granted=request.role, name=request.name)
+    row = tx.execute(
+        tokens.insert()
+        .values(request.model_dump(exclude={"expires_in_days"}))
+        .values(id=token_id, digest=digest(secret.encode()), created_at=Now())
+        .values(expires_at=None if days is None else now(tx) + days * DAY)
+        .returning(tokens)
+    ).one()
+    caller.record(tx, "token.issued", token_id, request.team, granted=request.role, name=request.name)
     return IssuedToken(**dict(_shown(row)), token=secret)
 
 
 def authenticate(db: Database, secret: str) -> Caller:
+    return holder(db, digest(secret.encode()))
+
+
+def holder(db: Database, token_digest: str) -> Caller:
     with db.read() as tx:
-        row = tx.execute(sa.select(tokens).where(tokens.c.digest == digest(secret.encode()), _LIVE)).first()
+        row = tx.execute(sa.select(tokens).where(tokens.c.digest == token_digest, _LIVE)).first()
     if row is None:
         raise Unauthenticated(
             "The token is missing, unknown, expired or revoked.",
@@ -63,12 +82,6 @@ def list_tokens(db: Database, caller: Caller, limit: int, offset: int) -> list[T
     caller.require(Permission.ADMINISTER)
     with db.read() as tx:
         return [_shown(row) for row in caller.newest(tx, sa.select(tokens), limit, offset)]
-
-
-def has_admin(db: Database) -> bool:
-    """Whether an admin token was ever issued."""
-    with db.read() as tx:
-        return tx.scalar(sa.select(tokens.c.id).where(tokens.c.role == "admin").limit(1)) is not None
 
 
 def _shown(row: Any) -> Token:

@@ -5,6 +5,8 @@ from typing import Literal
 
 from cldd_core.specs.base import Id, Spec
 
+State = Literal["running", "sealed", "failed", "cancelled"]
+
 
 class Progress(Spec):
     done: int
@@ -15,7 +17,7 @@ class Job(Spec):
     report_id: Id
     kind: str
     team: str
-    state: Literal["running", "sealed", "failed", "cancelled"]
+    state: State
     progress: Progress
     submitted_at: datetime
     cause: str | None

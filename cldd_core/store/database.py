@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,47 +12,76 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from cldd_core.errors import BadInput
+from cldd_core.store.failures import as_outage
 
 SQLITE_BUSY_SECONDS = 60
+# A process that freezes inside a transaction loses its locks, and its waiters outlast it.
+_POSTGRES_TIMEOUTS = "SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL lock_timeout = '60s'"
+# A server that vanishes without a word is given up on, instead of waited for.
+_POSTGRES_CONNECTION = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+}
+# With the overflow, one connection for each of the API's forty threads.
+_POOL = {"pool_size": 10, "max_overflow": 30, "hide_parameters": True}
 
 
 class Database:
+    """Its transactions raise `Outage` if the database is down, busy or full."""
+
     def __init__(self, url: str) -> None:
         self.engine = _engine(url)
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        with self.engine.connect() as tx:
+        with _naming_outages(), self.engine.connect() as tx:
             yield tx
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """One transaction, committed when the block ends without an error."""
-        with self.engine.begin() as tx:
+        with _naming_outages(), self.engine.begin() as tx:
             if tx.dialect.name == "sqlite":
                 # SQLite has no row locks, so a writer takes the file's lock before it reads.
                 tx.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                tx.exec_driver_sql(_POSTGRES_TIMEOUTS)
             yield tx
 
     def close(self) -> None:
         self.engine.dispose()
 
 
+def sqlite_url(file: Path) -> str:
+    return sa.URL.create("sqlite", database=str(file)).render_as_string()
+
+
+@contextmanager
+def _naming_outages() -> Iterator[None]:
+    try:
+        yield
+    except sa.exc.SQLAlchemyError as error:
+        if outage := as_outage(error):
+            raise outage from error
+        raise
+
+
 def _engine(url: str) -> sa.Engine:
     try:
-        backend = sa.make_url(url).get_backend_name()
+        parsed = sa.make_url(url)
+        backend = parsed.drivername if parsed.database not in (None, "", ":memory:") else None
     except (sa.exc.ArgumentError, ValueError):
         backend = None
-    if backend == "postgresql":
-        return sa.create_engine(
-            url, pool_pre_ping=True, hide_parameters=True, connect_args={"connect_timeout": 5}
-        )
-    if backend == "sqlite":
-        engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": SQLITE_BUSY_SECONDS})
+    if backend in ("postgresql", "postgresql+psycopg"):
+        return sa.create_engine(url, pool_pre_ping=True, connect_args=_POSTGRES_CONNECTION, **_POOL)
+    if backend in ("sqlite", "sqlite+pysqlite"):
+        engine = sa.create_engine(url, connect_args={"timeout": SQLITE_BUSY_SECONDS}, **_POOL)
         sa.event.listen(engine, "connect", _prepare_sqlite)
         return engine
     raise BadInput(
-        "This is not a SQLite or Postgres URL.",
+        "This is not the URL of a SQLite file or a Postgres database.",
         field="CLDD_DATABASE_URL",
         remedy="Write it as postgresql://user:password@host/name or sqlite:///path.",
     )

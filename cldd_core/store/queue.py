@@ -14,62 +14,102 @@ from cldd_core.store.tables import jobs, units
 
 SEALING_TURN = -1  # ahead of every unit: its job is all but finished
 
+_QUEUED = units.c.turn.is_not(None)
+_CLAIMABLE = _QUEUED & (units.c.lease_until < Now())
+_SEALING_STEP = units.c.spec.is_(None)
+
 
 @dataclass(frozen=True)
 class Claim:
     job_id: str
     position: int
     fence: int
-    attempts: int
+    lapses: int
+    """Earlier claims whose worker was never heard from again."""
+    crashes: int
+    """Earlier claims whose process died while it ran the unit."""
     spec: bytes | None
     """None for the step that seals the report."""
 
+    def __str__(self) -> str:
+        return "The sealing step" if self.spec is None else f"Unit {self.position}"
+
 
 def enqueue(tx: sa.Connection, job_id: str, team: str, specs: Sequence[bytes]) -> None:
-    start = _next_turn(tx, team)
-    rows = [{"job_id": job_id, "position": i, "turn": start + i, "spec": s} for i, s in enumerate(specs)]
+    rows = [{"job_id": job_id, "position": i, "spec": spec} for i, spec in enumerate([*specs, None])]
     tx.execute(units.insert(), rows)
+    _queue_unfinished(tx, job_id, team)
+
+
+def _queue_unfinished(tx: sa.Connection, job_id: str, team: str) -> None:
+    own = units.c.job_id == job_id
+    fresh = {"fence": units.c.fence + 1, "attempts": 0, "crashes": 0, "lease_until": 0.0}
+    tx.execute(units.update().where(own).values(turn=None, **fresh))
+    unfinished = units.update().where(own, units.c.result.is_(None), ~_SEALING_STEP)
+    if not tx.execute(unfinished.values(turn=units.c.position + _next_turn(tx, team))).rowcount:
+        _queue_sealing(tx, job_id)
+
+
+def _queue_sealing(tx: sa.Connection, job_id: str) -> None:
+    tx.execute(units.update().where(units.c.job_id == job_id, _SEALING_STEP).values(turn=SEALING_TURN))
 
 
 def _next_turn(tx: sa.Connection, team: str) -> int:
     """Behind the team's own units but level with the front of the queue, so that teams take turns."""
     queued = units.c.turn > SEALING_TURN
-    own = sa.select(sa.func.max(units.c.turn) + 1).join(jobs).where(queued, jobs.c.team == team)
+    own = sa.select(sa.func.max(units.c.turn) + 1).join(jobs).where(queued, _running_for(team))
     return tx.scalar(own) or tx.scalar(sa.select(sa.func.min(units.c.turn)).where(queued)) or 0
 
 
-def _claimable() -> sa.ColumnElement[bool]:
-    return units.c.turn.is_not(None) & (units.c.lease_until < Now())
+def _running_for(team: str) -> sa.ColumnElement[bool]:
+    return (jobs.c.state == "running") & (jobs.c.team == team)
+
+
+def backlog(tx: sa.Connection, team: str) -> tuple[int, int]:
+    """A team's running jobs, and their unfinished units."""
+    left = sa.func.coalesce(sa.func.sum(jobs.c.total - jobs.c.done), 0)
+    running, unfinished = tx.execute(sa.select(sa.func.count(), left).where(_running_for(team))).one()
+    return running, unfinished
 
 
 def count_claimable(tx: sa.Connection, at_most: int) -> int:
-    return len(tx.execute(sa.select(units.c.position).where(_claimable()).limit(at_most)).all())
+    return len(tx.execute(sa.select(units.c.position).where(_CLAIMABLE).limit(at_most)).all())
+
+
+def count_queued(tx: sa.Connection) -> tuple[int, int]:
+    """The units that wait for a worker, and those that a worker holds."""
+    counts = sa.select(sa.func.count().filter(_CLAIMABLE), sa.func.count()).where(_QUEUED)
+    waiting, queued = tx.execute(counts).one()
+    return waiting, queued - waiting
+
+
+def _open_to(runtime: str) -> sa.ColumnElement[bool]:
+    return sa.func.coalesce(jobs.c.runtime, runtime) == runtime
 
 
 def claim(tx: sa.Connection, runtime: str, lease_seconds: float) -> Claim | None:
     """Lease the next unit of a job that no other version of the product has begun."""
     row = tx.execute(
-        sa.select(units.c.job_id, units.c.position, units.c.fence, units.c.attempts, units.c.spec)
+        sa.select(units)
         .join(jobs)
-        .where(_claimable(), sa.func.coalesce(jobs.c.runtime, runtime) == runtime)
+        .where(_CLAIMABLE, _open_to(runtime))
         .order_by(units.c.turn)
         .limit(1)
         .with_for_update(of=units, skip_locked=True)
     ).first()
     if row is None:
         return None
-    taken = Claim(row.job_id, row.position, row.fence + 1, row.attempts + 1, row.spec)
     tx.execute(
         units.update()
         .where(units.c.job_id == row.job_id, units.c.position == row.position)
-        .values(fence=taken.fence, attempts=taken.attempts, lease_until=Now() + lease_seconds)
+        .values(fence=row.fence + 1, attempts=row.attempts + 1, lease_until=Now() + lease_seconds)
     )
-    return taken
+    return Claim(row.job_id, row.position, row.fence + 1, row.attempts - row.crashes, row.crashes, row.spec)
 
 
 def _update_held(tx: sa.Connection, held: Claim, **values: object) -> bool:
     unit = (units.c.job_id == held.job_id) & (units.c.position == held.position)
-    still_held = (units.c.fence == held.fence) & units.c.turn.is_not(None)
+    still_held = (units.c.fence == held.fence) & _QUEUED
     return tx.execute(units.update().where(unit, still_held).values(**values)).rowcount == 1
 
 
@@ -78,8 +118,12 @@ def renew(tx: sa.Connection, held: Claim, lease_seconds: float) -> bool:
 
 
 def release(tx: sa.Connection, held: Claim) -> None:
-    """Hand a unit back untried: it costs no attempt."""
-    _update_held(tx, held, lease_until=0.0, fence=held.fence + 1, attempts=held.attempts - 1)
+    """Hand a unit back through no fault of its own: it costs no attempt."""
+    _update_held(tx, held, lease_until=0.0, fence=held.fence + 1, attempts=units.c.attempts - 1)
+
+
+def release_crashed(tx: sa.Connection, held: Claim) -> None:
+    _update_held(tx, held, lease_until=0.0, fence=held.fence + 1, crashes=units.c.crashes + 1)
 
 
 def lock_job_of(tx: sa.Connection, held: Claim) -> bool:
@@ -94,7 +138,7 @@ def commit(tx: sa.Connection, held: Claim, runtime: str, result: bytes) -> bool:
         return False
     job = tx.execute(
         jobs.update()
-        .where(jobs.c.id == held.job_id, sa.func.coalesce(jobs.c.runtime, runtime) == runtime)
+        .where(jobs.c.id == held.job_id, _open_to(runtime))
         .values(done=jobs.c.done + 1, runtime=runtime)
         .returning(jobs.c.done, jobs.c.total)
     ).first()
@@ -103,7 +147,7 @@ def commit(tx: sa.Connection, held: Claim, runtime: str, result: bytes) -> bool:
         return False
     _update_held(tx, held, result=result, turn=None)
     if job.done == job.total:
-        tx.execute(units.insert().values(job_id=held.job_id, position=job.total, turn=SEALING_TURN))
+        _queue_sealing(tx, held.job_id)
     return True
 
 
@@ -130,9 +174,12 @@ def resume(tx: sa.Connection, job_id: str, team: str) -> bool:
     stopped = (jobs.c.id == job_id) & jobs.c.state.in_(["failed", "cancelled"])
     if not tx.execute(jobs.update().where(stopped).values(state="running", cause=None)).rowcount:
         return False
-    tx.execute(
-        units.update()
-        .where(units.c.job_id == job_id, units.c.result.is_(None))
-        .values(turn=units.c.position + _next_turn(tx, team), attempts=0, lease_until=0.0)
-    )
+    _queue_unfinished(tx, job_id, team)
     return True
+
+
+def restart(tx: sa.Connection, job_id: str, team: str, runtime: str) -> None:
+    """Drop a running job's results, and queue all of it for another version."""
+    tx.execute(jobs.update().where(jobs.c.id == job_id).values(done=0, runtime=runtime))
+    tx.execute(units.update().where(units.c.job_id == job_id).values(result=None))
+    _queue_unfinished(tx, job_id, team)

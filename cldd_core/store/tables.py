@@ -43,6 +43,15 @@ blobs = sa.Table(
     info=APPEND_ONLY,
 )
 
+blob_parts = sa.Table(
+    "blob_parts",
+    metadata,
+    sa.Column("digest", sa.Text, primary_key=True),
+    sa.Column("start", sa.BigInteger, primary_key=True, autoincrement=False),
+    required("content", sa.LargeBinary),
+    info=APPEND_ONLY,
+)
+
 
 def _team_documents(name: str, *columns: sa.Column[Any]) -> sa.Table:
     return sa.Table(
@@ -77,7 +86,7 @@ jobs = sa.Table(
     sa.Column("id", sa.Text, primary_key=True),  # also the ID of its report
     required("team", sa.Text),
     required("kind", sa.Text),
-    required("state", sa.Text, index=True),
+    required("state", sa.Text),
     required("created_at", sa.Double, index=True),
     required("total", sa.Integer),
     required("done", sa.Integer),
@@ -85,6 +94,7 @@ jobs = sa.Table(
     sa.Column("cause", sa.Text),
     required("plan", sa.LargeBinary),
     sa.CheckConstraint("state IN ('running', 'sealed', 'failed', 'cancelled')", name="known_state"),
+    sa.Index("ix_jobs_state", "state", "team"),
     sa.Index("ix_jobs_team", "team", "created_at"),
 )
 
@@ -97,8 +107,16 @@ units = sa.Table(
     required("lease_until", sa.Double, default=0.0),
     required("fence", sa.Integer, default=0),
     required("attempts", sa.Integer, default=0),
+    required("crashes", sa.Integer, default=0),
     sa.Column("spec", sa.LargeBinary),  # null for the last step, which seals the report
     sa.Column("result", sa.LargeBinary),
+)
+
+runtimes = sa.Table(
+    "runtimes",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    required("seen_at", sa.Double),  # when one of its workers last looked for work or renewed a lease
 )
 
 reports = sa.Table(

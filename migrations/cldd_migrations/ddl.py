@@ -3,7 +3,7 @@
 from typing import Any
 
 import sqlalchemy as sa
-from alembic import op
+from alembic import context, op
 
 
 def key(name: str, *args: Any) -> sa.Column[Any]:
@@ -12,6 +12,12 @@ def key(name: str, *args: Any) -> sa.Column[Any]:
 
 def required(name: str, *args: Any, **options: Any) -> sa.Column[Any]:
     return sa.Column(name, *args, nullable=False, **options)
+
+
+def seed(table: sa.Table, **row: object) -> None:
+    """Add a row that a new database starts with. One that is about to receive a copy gets the original's."""
+    if context.config.attributes["seeded"]:
+        op.bulk_insert(table, [row])
 
 
 def append_only(table: sa.Table) -> None:

@@ -14,38 +14,36 @@ _UPGRADE_LOCK = 0x636C6464
 
 
 def revision(db: Database) -> str | None:
-    try:
-        with db.read() as tx:
-            if not sa.inspect(tx).has_table("alembic_version"):
-                return None
-            found: str | None = tx.scalar(sa.text("SELECT version_num FROM alembic_version"))
-            return found
-    except sa.exc.DatabaseError as error:
-        raise Unavailable(
-            "The database could not be opened.",
-            remedy="Check CLDD_DATABASE_URL, and that the database is running.",
-            code="database-unavailable",
-        ) from error
+    with db.read() as tx:
+        if not sa.inspect(tx).has_table("alembic_version"):
+            return None
+        found: str | None = tx.scalar(sa.text("SELECT version_num FROM alembic_version"))
+        return found
 
 
 def upgrade(db: Database) -> None:
     """All pending migrations in one transaction. Safe to run twice, or twice at once."""
+    refuse_newer(revision(db))
+    with db.write() as tx:
+        migrate(tx, "head")
+
+
+def migrate(tx: sa.Connection, target: str, *, seeded: bool = True) -> None:
+    if tx.dialect.name == "postgresql":
+        tx.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")  # it may have much to do
+        tx.execute(sa.select(sa.func.pg_advisory_xact_lock(_UPGRADE_LOCK)))
     from alembic import command
     from alembic.config import Config
 
-    _refuse_newer(revision(db))
-    with db.write() as tx:
-        if tx.dialect.name == "postgresql":
-            tx.execute(sa.select(sa.func.pg_advisory_xact_lock(_UPGRADE_LOCK)))
-        config = Config(attributes={"connection": tx})
-        config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
-        command.upgrade(config, "head")
+    config = Config(attributes={"connection": tx, "seeded": seeded})
+    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+    command.upgrade(config, target)
 
 
 def require_current(db: Database) -> None:
     """Create a new SQLite database. Any other change of schema is the operator's to ask for."""
     found = revision(db)
-    _refuse_newer(found)
+    refuse_newer(found)
     if found is None and db.engine.dialect.name == "sqlite":
         upgrade(db)
     elif found != REVISIONS[-1]:
@@ -56,7 +54,7 @@ def require_current(db: Database) -> None:
         )
 
 
-def _refuse_newer(found: str | None) -> None:
+def refuse_newer(found: str | None) -> None:
     if found is not None and found not in REVISIONS:
         raise Unavailable(
             f"The database has schema {found}, from a later release than this one.",

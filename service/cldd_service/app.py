@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from cldd_core import __version__
 from cldd_core.registry import standards
@@ -13,15 +14,25 @@ from cldd_migrations import schema
 from cldd_service import web
 from cldd_service.api import problems
 from cldd_service.api.context import Service
+from cldd_service.api.edge import Edge
+from cldd_service.api.metrics import Metrics
 from cldd_service.api.routers import ROUTERS
-from cldd_worker.dispatcher import Dispatcher
+from cldd_worker.dispatcher import Dispatcher, driver_for
 
 MAX_REQUEST_BYTES = 2**20  # routes that take a file set their own
 
 
+class _App(FastAPI):
+    def build_middleware_stack(self) -> ASGIApp:
+        # `add_middleware` would put it inside the body limit and the handler of last resort.
+        return Edge(super().build_middleware_stack(), self.state.service.metrics)
+
+
 def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
+    if local_token:  # when a command ends or is interrupted, its user should not be kept waiting
+        settings = settings.model_copy(update={"drain_seconds": 0})
     db = Database(settings.resolved_database_url())
-    dispatcher = Dispatcher(db, settings)
+    dispatcher = Dispatcher(db)
     try:
         schema.require_current(db)
         standards.publish_built_in(db)
@@ -31,11 +42,11 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with dispatcher.running():
+        with dispatcher.running(driver_for(db, settings)):
             yield
         db.close()
 
-    app = FastAPI(
+    app = _App(
         title="cldd-service",
         version=__version__,
         summary="How far a probability-of-default model can be trusted on applicants with no labels.",
@@ -44,7 +55,7 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
         docs_url=None,  # FastAPI's own pages load scripts from other hosts; `web` serves ours
         redoc_url=None,
     )
-    app.state.service = Service(db, dispatcher.nudge, local_token)
+    app.state.service = Service(db, dispatcher.nudge, Metrics(db), settings.metrics_token, local_token)
     problems.install(app)
     for router in ROUTERS:
         app.include_router(router)

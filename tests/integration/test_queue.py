@@ -41,7 +41,7 @@ def test_two_versions_never_share_a_job(any_service, submitted):
 
 
 def test_a_unit_that_never_finishes_fails_its_job_with_the_cause(any_service, submitted):
-    for _ in range(any_service.settings.unit_attempts):
+    for _ in range(any_service.settings.unit_lapses):
         do(any_service, queue.claim, "v1", LAPSED)
     any_service.work()
     assert submitted().json()["code"] == "job-failed"

@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from cldd_core.registry.sealing import rows_csv
+from cldd_core.tidy import rows_csv
 from tests.support.service import SOUND, TINY_SWEEP
 
 PROMISED_COLUMNS = {

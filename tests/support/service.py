@@ -1,14 +1,17 @@
 """The service inside the test's process, with its units run on demand."""
 
+from concurrent.futures import Future
 from functools import partialmethod
 
 from starlette.testclient import TestClient
 
 from cldd_core.registry import tokens
 from cldd_core.registry.access import LOCAL_ADMIN
+from cldd_core.registry.inputs import StoredInputs
 from cldd_core.specs.token import TokenRequest
 from cldd_service.app import create_app
 from cldd_worker.runner import Runner
+from cldd_worker.tasks import perform
 
 SOUND = {"learner": {"kind": "logistic"}, "calibration": "none", "lever": {"kind": "naive"}}
 CONSTANT = {"learner": {"kind": "sklearn-gbm", "params": {"max_iter": 1, "min_samples_leaf": 1_000_000}}}
@@ -53,6 +56,18 @@ class User:
         return self.get("/v1/gate", params={"policy": policy, "standard": standard}).json()
 
 
+class ThisProcess:
+    """Runs a runner's tasks where the test can see them, and spares it the start of a process."""
+
+    def __init__(self, db):
+        self.inputs = StoredInputs(db)
+
+    def submit(self, task):
+        done = Future()
+        done.set_result(perform(task, self.inputs))
+        return done
+
+
 class InProcessService:
     """No dispatcher runs, so jobs stay queued until the test calls `work`."""
 
@@ -61,7 +76,7 @@ class InProcessService:
         self.app = create_app(settings)
         self.db = self.app.state.service.db
         self.http = TestClient(self.app)
-        self.runner = Runner(settings)
+        self.runner = Runner(self.db, settings, ThisProcess(self.db))
 
     def user(self, role="developer", team="cards"):
         return User(self.http, tokens.issue(self.db, LOCAL_ADMIN, TokenRequest(role=role, team=team)).token)
@@ -71,5 +86,4 @@ class InProcessService:
             pass
 
     def close(self):
-        self.runner.close()
         self.db.close()

@@ -1,22 +1,15 @@
 """The driver for many machines: Celery on Redis. A message carries nothing; it only wakes a worker."""
 
 import logging
-import os
-from functools import cache
-from typing import TYPE_CHECKING
 
-from celery import Celery, Task
+from celery import Celery
 from kombu.exceptions import ChannelError, OperationalError
 
 from cldd_core.errors import Unavailable
 from cldd_core.settings import Settings
-from cldd_worker.runtime import ONE_THREAD
-
-if TYPE_CHECKING:
-    from cldd_worker.runner import Runner
 
 QUEUE = "cldd"
-TASK = "cldd.run_unit"
+TASK = "cldd.run_units"
 # Without these, a frozen Redis would hang a publish for ever.
 _IMPATIENT = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
 
@@ -25,7 +18,7 @@ log = logging.getLogger(__name__)
 
 class CeleryPublisher:
     def __init__(self, settings: Settings) -> None:
-        self._app = _app(settings, broker_transport_options=_IMPATIENT)
+        self._app = celery_app(settings, broker_transport_options=_IMPATIENT)
 
     def wake(self, units: int) -> None:
         """Top the queue up to one message a unit. This is best effort: the caller soon asks again."""
@@ -46,21 +39,13 @@ class CeleryPublisher:
 
 def require_broker(settings: Settings) -> None:
     try:
-        with _app(settings, broker_transport_options=_IMPATIENT).connection_for_write() as connection:
+        with celery_app(settings, broker_transport_options=_IMPATIENT).connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)
     except OperationalError as error:
         raise Unavailable("Redis did not answer.", remedy="Check CLDD_BROKER_URL.") from error
 
 
-def run_worker(settings: Settings) -> None:
-    os.environ.update(settings.environment() | ONE_THREAD)
-    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app = _app(settings)
-    app.task(name=TASK, bind=True)(_run_unit)
-    app.worker_main(["--quiet", "worker", f"--concurrency={settings.workers}", *quiet])
-
-
-def _app(settings: Settings, **options: object) -> Celery:
+def celery_app(settings: Settings, **options: object) -> Celery:
     app = Celery("cldd", broker=settings.broker_url, set_as_current=False)
     app.conf.update(
         task_default_queue=QUEUE,
@@ -73,16 +58,3 @@ def _app(settings: Settings, **options: object) -> Celery:
         **options,
     )
     return app
-
-
-def _run_unit(task: Task) -> None:
-    if _runner().step():
-        task.apply_async()  # there may be more, such as the step that seals the report
-
-
-@cache
-def _runner() -> "Runner":
-    # Made in the child on first use: neither a connection nor OpenMP survives a fork.
-    from cldd_worker.runner import Runner
-
-    return Runner(Settings())

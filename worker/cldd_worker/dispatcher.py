@@ -3,15 +3,15 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Protocol
 
 from cldd_core.settings import Settings
 from cldd_core.store import queue
 from cldd_core.store.database import Database
-from cldd_worker.local_pool import LocalPool
+from cldd_core.store.failures import Outage
+from cldd_worker.slots import Slots
 
-LOOK_EVERY_SECONDS = 1.0
 WAKE_AT_MOST = 32
 
 log = logging.getLogger(__name__)
@@ -23,11 +23,19 @@ class Driver(Protocol):
     def close(self) -> None: ...
 
 
+def driver_for(db: Database, settings: Settings) -> Driver:
+    if settings.broker_url is None:
+        return Slots(db, settings)
+    from cldd_worker.celery_driver import CeleryPublisher
+
+    return CeleryPublisher(settings)
+
+
 class Dispatcher:
     """A lost message, a dead worker and a lapsed lease all look the same here: a unit nobody holds."""
 
-    def __init__(self, db: Database, settings: Settings) -> None:
-        self._db, self._settings = db, settings
+    def __init__(self, db: Database, look_every_seconds: float = 1) -> None:
+        self._db, self._interval = db, look_every_seconds
         self._nudged, self._stopping = threading.Event(), threading.Event()
 
     def nudge(self) -> None:
@@ -35,33 +43,27 @@ class Dispatcher:
         self._nudged.set()
 
     @contextmanager
-    def running(self) -> Iterator[None]:
-        thread = threading.Thread(target=self._dispatch, name="dispatcher", daemon=True)
+    def running(self, driver: Driver) -> Iterator[None]:
+        thread = threading.Thread(target=self._dispatch, args=(driver,), name="dispatcher", daemon=True)
         thread.start()
-        try:
-            yield
-        finally:
-            self._stopping.set()
-            self._nudged.set()
-            thread.join()
+        with closing(driver):
+            try:
+                yield
+            finally:
+                self._stopping.set()
+                self._nudged.set()
+                thread.join()
 
-    def _dispatch(self) -> None:
-        driver = self._driver()
+    def _dispatch(self, driver: Driver) -> None:
         while not self._stopping.is_set():
-            self._nudged.wait(LOOK_EVERY_SECONDS)
+            self._nudged.wait(self._interval)
             self._nudged.clear()
             try:
                 with self._db.read() as tx:
                     units = queue.count_claimable(tx, WAKE_AT_MOST)
                 if units and not self._stopping.is_set():
                     driver.wake(units)
+            except Outage as outage:
+                log.warning("The queue could not be read. %s", outage.detail)
             except Exception:
                 log.exception("Workers could not be woken. The next tick tries again.")
-        driver.close()
-
-    def _driver(self) -> Driver:
-        if self._settings.broker_url is None:
-            return LocalPool(self._settings)
-        from cldd_worker.celery_driver import CeleryPublisher
-
-        return CeleryPublisher(self._settings)

@@ -1,111 +1,179 @@
-"""Claim, run, commit: the one step that both drivers repeat."""
+"""Claim, run, commit: the one step that every worker repeats."""
 
 import logging
-import os
-import threading
+import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from typing import Any, Protocol
 
 import sqlalchemy as sa
 
-from cldd_core.canonical import canonical_bytes, digest_of
-from cldd_core.errors import CLDDError
-from cldd_core.registry import sealing
-from cldd_core.registry.inputs import StoredInputs
-from cldd_core.registry.kinds import job_kind
+from cldd_core import logs
+from cldd_core.registry import runtimes, sealing
 from cldd_core.settings import Settings
 from cldd_core.store import queue
 from cldd_core.store.database import Database
+from cldd_core.store.failures import Outage
 from cldd_core.store.queue import Claim
 from cldd_core.store.tables import jobs
-from cldd_worker.runtime import versions
+from cldd_worker import runtime
+from cldd_worker.tasks import (
+    Assembled,
+    Computed,
+    Crashed,
+    Failed,
+    Interrupted,
+    Outcome,
+    Task,
+    Upgraded,
+    unexpected,
+)
+
+WATCH_EVERY_SECONDS = 0.2
+BEATS_PER_LEASE = 4
+LEASES_OF_SILENCE = 2  # after which a version is taken to have no workers
 
 log = logging.getLogger(__name__)
 
 
+class Process(Protocol):
+    def submit(self, task: Task) -> Future[Outcome]: ...
+
+    def is_frozen(self) -> bool: ...
+
+    def kill(self) -> None: ...
+
+
 class Runner:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._db = Database(settings.resolved_database_url())
-        self._inputs = StoredInputs(self._db)
-        self._runtime = digest_of(versions())
-        self._held: Claim | None = None
+    def __init__(self, db: Database, settings: Settings, process: Process) -> None:
+        self._db, self._settings, self._process = db, settings, process
+        self._runtime: str | None = None
+        self._announced = self._renewed = -math.inf
+        self._stop_by = math.inf
 
     def step(self) -> bool:
-        """Run one unit. False if there was none, or if the database could not be reached."""
-        try:
-            with self._db.write() as tx:
-                self._held = queue.claim(tx, self._runtime, self._settings.lease_seconds)
-                if self._held is None:
-                    return False
-                job = tx.execute(sa.select(jobs).where(jobs.c.id == self._held.job_id)).one()
-            self._attempt(self._held, job)
-        except sa.exc.DBAPIError:
-            log.exception("The database failed. The unit's lease will run out and it will be tried again.")
+        """Run one unit. False if there was none, if the database is out, or if this runner is stopping."""
+        if self._stop_by < math.inf:
             return False
-        finally:
-            self._held = None
+        try:
+            self._keep_in_touch()
+            with self._db.write() as tx:
+                held = queue.claim(tx, self.runtime, self._settings.lease_seconds)
+                if held is None:
+                    return False
+                job = tx.execute(sa.select(jobs).where(jobs.c.id == held.job_id)).one()
+        except Outage as outage:
+            log.warning("No unit could be claimed. %s", outage.detail)
+            return False
+        started = self._renewed = time.monotonic()
+        with logs.about(report_id=held.job_id, unit=held.position):
+            outcome = self._attempt(held, job)
+            with logs.about(seconds=round(time.monotonic() - started, 3)):
+                self._conclude(held, job.team, outcome)
         return True
 
-    def hand_back(self) -> None:
-        """Give up the unit in hand, so that the next worker need not wait out its lease."""
-        if held := self._held:
-            with self._db.write() as tx:
-                queue.release(tx, held)
+    def stop_within(self, seconds: float) -> None:
+        """Claim nothing more, and hand back the unit in hand unless it finishes in time."""
+        self._stop_by = min(self._stop_by, time.monotonic() + seconds)
 
-    def close(self) -> None:
-        self._db.close()
+    @property
+    def runtime(self) -> str:
+        return self._runtime or runtime.identity()
 
-    def _attempt(self, held: Claim, job: Any) -> None:
-        if held.attempts > self._settings.unit_attempts:
-            cause = f"Unit {held.position} was started {held.attempts - 1} times and never finished."
-            sealing.fail(self._db, held, job.team, f"{cause} Its worker may be short of memory or disk.")
-            return
+    def _attempt(self, held: Claim, job: Any) -> Outcome:
+        if held.lapses >= self._settings.unit_lapses:
+            advice = "Workers may be short of memory, or cut off from the database."
+            return Failed(f"{held} was started {held.lapses} times and never finished. {advice}")
         try:
-            with self._heartbeat(held, job.team):
-                self._run(held, job)
-        except sa.exc.DBAPIError:
-            raise
-        except CLDDError as error:
-            sealing.fail(self._db, held, job.team, str(error))
-        except Exception as error:
-            log.exception("Unit %s of %s raised an error.", held.position, held.job_id)
-            # The message stays in the log: it could quote a protected label.
-            cause = f"Unit {held.position} raised {type(error).__name__}; the worker's log has the details."
-            sealing.fail(self._db, held, job.team, cause)
+            with self._db.read() as tx:
+                results = queue.results(tx, job.id) if held.spec is None else ()
+            running = self._process.submit(Task(self.runtime, job.kind, job.plan, held.spec, results))
+        except Outage as outage:
+            return Interrupted(outage.detail)
+        except OSError as error:
+            return Crashed(f"could not start ({error.strerror})")
+        started = time.monotonic()
+        while not wait([running], WATCH_EVERY_SECONDS).done:
+            if ending := self._reason_to_end(held, time.monotonic() - started):
+                self._process.kill()
+                return ending
+        return running.result()
 
-    def _run(self, held: Claim, job: Any) -> None:
-        kind = job_kind(job.kind)
-        plan = kind.plan.model_validate_json(job.plan)
-        if held.spec is not None:
-            result = canonical_bytes(kind.run(plan, kind.unit.model_validate_json(held.spec), self._inputs))
-            with self._db.write() as tx:
-                queue.commit(tx, held, self._runtime, result)
-            return
-        with self._db.read() as tx:
-            results = [kind.result.model_validate_json(stored) for stored in queue.results(tx, job.id)]
-        if len(results) == job.total:  # fewer only if another worker has sealed it meanwhile
-            findings = kind.assemble(plan, results, self._inputs)
-            sealing.seal(self._db, held, job.kind, job.team, findings, versions())
+    def _reason_to_end(self, held: Claim, elapsed: float) -> Outcome | None:
+        if self._process.is_frozen():
+            return Interrupted("Its process was frozen.")
+        if time.monotonic() > self._stop_by:
+            return Interrupted("The worker is stopping.")
+        if not self._still_holds(held):
+            return Interrupted("Its job was stopped, or another worker has the unit.")
+        if elapsed > self._settings.unit_seconds:
+            return Failed(f"{held} ran for more than {self._settings.unit_seconds:g} s (CLDD_UNIT_SECONDS).")
+        return None
 
-    @contextmanager
-    def _heartbeat(self, held: Claim, team: str) -> Iterator[None]:
-        finished = threading.Event()
-        threading.Thread(target=self._beat, args=(held, team, finished), daemon=True).start()
-        try:
-            yield
-        finally:
-            finished.set()
-
-    def _beat(self, held: Claim, team: str, finished: threading.Event) -> None:
-        lease, limit = self._settings.lease_seconds, self._settings.unit_seconds
-        deadline = time.monotonic() + limit
-        while not finished.wait(lease / 4):
-            with suppress(sa.exc.DBAPIError):  # the next beat tries again
-                if time.monotonic() > deadline:
-                    sealing.fail(self._db, held, team, f"Unit {held.position} ran for more than {limit:g} s.")
-                    os._exit(1)  # nothing else can interrupt native code; the driver starts a new process
+    def _still_holds(self, held: Claim) -> bool:
+        """Renew the lease when that is due. During an outage, hope: the fence will decide."""
+        if self._is_due(self._renewed):
+            self._renewed = time.monotonic()
+            with suppress(Outage):
                 with self._db.write() as tx:
-                    queue.renew(tx, held, lease)
+                    if not queue.renew(tx, held, self._settings.lease_seconds):
+                        return False
+                self._keep_in_touch()
+        return True
+
+    def _keep_in_touch(self) -> None:
+        if self._is_due(self._announced):
+            runtimes.announce(self._db, self.runtime)
+            silence = LEASES_OF_SILENCE * self._settings.lease_seconds
+            for report_id in runtimes.adopt_abandoned(self._db, self.runtime, silence):
+                with logs.about(report_id=report_id):
+                    log.warning("%s was begun by another version, and starts again.", report_id)
+            self._announced = time.monotonic()
+
+    def _is_due(self, last: float) -> bool:
+        return time.monotonic() - last >= self._settings.lease_seconds / BEATS_PER_LEASE
+
+    def _conclude(self, held: Claim, team: str, outcome: Outcome) -> None:
+        """Record the outcome, waiting out an outage so that finished work is not done again."""
+        while True:
+            try:
+                return self._record(held, team, outcome)
+            except Outage as outage:
+                log.warning("The outcome could not be stored yet. %s", outage.detail)
+                if time.monotonic() > self._stop_by or not self._still_holds(held):
+                    return None
+                time.sleep(1)
+            except Exception as error:  # the database refuses this very result, so waiting would not help
+                if not isinstance(outcome, Computed | Assembled):
+                    raise
+                outcome = unexpected(error)
+
+    def _record(self, held: Claim, team: str, outcome: Outcome) -> None:
+        match outcome:
+            case Computed(result):
+                with self._db.write() as tx:
+                    stored = queue.commit(tx, held, self.runtime, result)
+                log.info("Unit finished." if stored else "Result dropped: the claim had ended.")
+            case Assembled(report, rows, detail):
+                sealed = sealing.seal(self._db, held, team, report, rows, detail)
+                log.info("Report sealed." if sealed else "Report dropped: the claim had ended.")
+            case Failed(cause, traceback):
+                if sealing.fail(self._db, held, team, cause):
+                    log.log(
+                        logging.ERROR if traceback else logging.INFO, "Job failed. %s", traceback or cause
+                    )
+            case Crashed(how) if held.crashes + 1 >= self._settings.unit_attempts:
+                cause = f"{held} was tried {held.crashes + 1} times, and its process {how}."
+                self._record(held, team, Failed(f"{cause} The worker may be short of memory."))
+            case Crashed(how):
+                with self._db.write() as tx:
+                    queue.release_crashed(tx, held)
+                log.warning("A unit's process %s. The unit will be tried again.", how)
+            case Interrupted(why):
+                with self._db.write() as tx:
+                    queue.release(tx, held)
+                log.info("Unit handed back. %s", why)
+            case Upgraded(installed):
+                self._runtime, self._announced = installed, -math.inf
+                self._record(held, team, Interrupted("Another version has been installed."))

@@ -1,10 +1,12 @@
 """What a worker's numbers depend on."""
 
+import hashlib
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 
-from cldd_core import __version__
+import cldd_core
 
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu", "lightgbm", "onnxruntime")
 
@@ -14,8 +16,17 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 @cache
 def versions() -> dict[str, str]:
-    found = {"cldd-service": __version__}
+    found = {"cldd-service": cldd_core.__version__}
     for library in LIBRARIES:
         with suppress(PackageNotFoundError):
             found[library.removesuffix("-cpu")] = version(library)
     return found
+
+
+@cache
+def identity() -> str:
+    """Equal for workers that may share a job. The source counts: two commits can carry one version number."""
+    hashed = hashlib.sha256(repr(versions()).encode())
+    for file in sorted(Path(cldd_core.__file__).parent.rglob("*.py")):
+        hashed.update(file.read_bytes())
+    return hashed.hexdigest()

@@ -6,7 +6,7 @@ import secrets
 import sqlalchemy as sa
 from alembic import op
 
-from cldd_migrations.ddl import append_only, key, required
+from cldd_migrations.ddl import append_only, key, required, seed
 
 revision = "0001"
 down_revision = None
@@ -21,7 +21,7 @@ def upgrade() -> None:
 
 def _access() -> None:
     secret = op.create_table("service_secret", key("id", sa.Integer), required("secret", sa.LargeBinary))
-    op.bulk_insert(secret, [{"id": 1, "secret": secrets.token_bytes(32)}])
+    seed(secret, id=1, secret=secrets.token_bytes(32))
     append_only(secret)
     op.create_table(
         "tokens",
@@ -38,6 +38,8 @@ def _access() -> None:
 
 def _documents() -> None:
     append_only(op.create_table("blobs", key("digest", sa.Text), required("content", sa.LargeBinary)))
+    part = key("digest", sa.Text), key("start", sa.BigInteger), required("content", sa.LargeBinary)
+    append_only(op.create_table("blob_parts", *part))
     own_columns = {"books": [required("blob", sa.Text, sa.ForeignKey("blobs.digest"))], "policies": []}
     for name, columns in own_columns.items():
         table = op.create_table(
@@ -66,7 +68,7 @@ def _jobs() -> None:
         key("id", sa.Text),
         required("team", sa.Text),
         required("kind", sa.Text),
-        required("state", sa.Text, index=True),
+        required("state", sa.Text),
         required("created_at", sa.Double, index=True),
         required("total", sa.Integer),
         required("done", sa.Integer),
@@ -74,6 +76,7 @@ def _jobs() -> None:
         sa.Column("cause", sa.Text),
         required("plan", sa.LargeBinary),
         sa.CheckConstraint("state IN ('running', 'sealed', 'failed', 'cancelled')", name="known_state"),
+        sa.Index("ix_jobs_state", "state", "team"),
         sa.Index("ix_jobs_team", "team", "created_at"),
     )
     op.create_table(
@@ -84,9 +87,11 @@ def _jobs() -> None:
         required("lease_until", sa.Double),
         required("fence", sa.Integer),
         required("attempts", sa.Integer),
+        required("crashes", sa.Integer),
         sa.Column("spec", sa.LargeBinary),
         sa.Column("result", sa.LargeBinary),
     )
+    op.create_table("runtimes", key("id", sa.Text), required("seen_at", sa.Double))
     reports = op.create_table(
         "reports",
         key("id", sa.Text, sa.ForeignKey("jobs.id")),
@@ -122,4 +127,4 @@ def _ledger() -> None:
     head = op.create_table(
         "ledger_head", key("id", sa.Integer), required("seq", sa.BigInteger), required("hash", sa.Text)
     )
-    op.bulk_insert(head, [{"id": 1, "seq": 0, "hash": f"sha256:{hashlib.sha256().hexdigest()}"}])
+    seed(head, id=1, seq=0, hash=f"sha256:{hashlib.sha256().hexdigest()}")

@@ -8,11 +8,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
-from fastapi.security import HTTPBearer
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from cldd_core.registry import tokens
 from cldd_core.registry.access import GRANTED, LOCAL_ADMIN, Caller, Permission
 from cldd_core.store.database import Database
+from cldd_service.api.metrics import Metrics
 from cldd_service.api.problems import PROBLEMS
 
 _bearer = HTTPBearer(auto_error=False)
@@ -22,13 +23,23 @@ _bearer = HTTPBearer(auto_error=False)
 class Service:
     db: Database
     wake_workers: Callable[[], None]
+    metrics: Metrics
+    metrics_token: str | None = None
     local_token: str | None = None
     """Set only when the app runs inside a command, with no socket."""
 
     def authenticate(self, token: str) -> Caller:
-        if self.local_token and hmac.compare_digest(token.encode(), self.local_token.encode()):
+        if is_secret(token, self.local_token):
             return LOCAL_ADMIN
         return tokens.authenticate(self.db, token)
+
+
+def is_secret(sent: str, secret: str | None) -> bool:
+    return secret is not None and hmac.compare_digest(sent.encode(), secret.encode())
+
+
+async def _token(sent: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]) -> str:
+    return sent.credentials if sent else ""
 
 
 def service_of(request: Request) -> Service:
@@ -44,13 +55,11 @@ class _GuardedRoute(APIRoute):
         needed = (self.openapi_extra or {}).get("x-permission")
 
         async def guarded(request: Request) -> Response:
-            sent = await _bearer(request)
-            caller = await run_in_threadpool(
-                service_of(request).authenticate, sent.credentials if sent else ""
-            )
+            token = await _token(await _bearer(request))
+            caller = await run_in_threadpool(service_of(request).authenticate, token)
+            request.state.caller = caller
             if needed:
                 caller.require(Permission[needed])
-            request.state.caller = caller
             return await handle(request)
 
         return guarded
@@ -85,6 +94,7 @@ async def _caller(request: Request) -> Caller:
     return caller
 
 
+SentToken = Annotated[str, Depends(_token)]
 Parts = Annotated[Service, Depends(_service)]
 Db = Annotated[Database, Depends(_database)]
 Who = Annotated[Caller, Depends(_caller)]

@@ -1,22 +1,20 @@
 """Every error leaves as an RFC 9457 problem document."""
 
-import logging
+import errno
 from http import HTTPStatus
 from typing import Any
 
-import sqlalchemy as sa
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from starlette.exceptions import HTTPException
 
 from cldd_core.canonical import canonical_bytes
-from cldd_core.errors import BadInput, CLDDError, Unavailable
+from cldd_core.errors import BadInput, CLDDError
 from cldd_core.specs.base import Spec, invalid
+from cldd_core.store.failures import DiskFull
 
 MEDIA_TYPE = "application/problem+json"
-
-log = logging.getLogger(__name__)
 
 
 class Problem(Spec):
@@ -35,21 +33,30 @@ _DOCUMENTED = {
     "description": "A problem document",
     "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
 }
-PROBLEMS: dict[int | str, dict[str, Any]] = {"4XX": _DOCUMENTED, "503": _DOCUMENTED}
+PROBLEMS: dict[int | str, dict[str, Any]] = {"4XX": _DOCUMENTED, "503": _DOCUMENTED, "507": _DOCUMENTED}
 
 _REMEDIES = {
     404: "Check the address against /openapi.json.",
     405: "Use a method that the Allow header lists.",
     413: "Send at most 512 MiB in a file and 1 MiB in any other request. Gzip and Parquet are accepted.",
+    415: "Send the body as it is. A table may be uploaded as a gzip file.",
 }
 
 
 def install(app: FastAPI) -> None:
-    for handled in (CLDDError, RequestValidationError, HTTPException, sa.exc.OperationalError, Exception):
+    for handled in (CLDDError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(handled, _respond)
 
 
-async def _respond(_: Request, raised: Exception) -> Response:
+async def _respond(request: Request, raised: Exception) -> Response:
+    error = as_error(raised)
+    request.state.logged = {"code": error.code}
+    if error.status > 500 and raised.__cause__:
+        request.state.logged["cause"] = str(raised.__cause__).partition("\n")[0]
+    return response_to(raised)
+
+
+def response_to(raised: Exception) -> Response:
     error = as_error(raised)
     headers = dict(raised.headers or {}) if isinstance(raised, HTTPException) else {}
     if error.status == 401:
@@ -60,11 +67,18 @@ async def _respond(_: Request, raised: Exception) -> Response:
 def as_error(raised: Exception) -> CLDDError:
     if isinstance(raised, CLDDError):
         return raised
+    # FastAPI wraps whatever goes wrong while it reads a body.
+    cause = raised.__cause__ if isinstance(raised, HTTPException) else raised
+    if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return DiskFull("service's temporary")
+    if isinstance(raised, HTTPException) and isinstance(cause, RecursionError | UnicodeError):
+        fault = "is nested too deeply" if isinstance(cause, RecursionError) else "is not UTF-8"
+        return _invalid_json(f"The body {fault}.")
     if isinstance(raised, RequestValidationError):
         first = raised.errors()[0]
         if first["type"] == "json_invalid":
             detail = f"The body is not JSON: {first['ctx']['error']} at character {first['loc'][1]}."
-            return BadInput(detail, field="body", remedy="Send one JSON object.", code="invalid-json")
+            return _invalid_json(detail)
         return invalid({**error, "loc": error["loc"][1:] or error["loc"]} for error in raised.errors())
     if isinstance(raised, HTTPException):
         status = raised.status_code
@@ -73,10 +87,8 @@ def as_error(raised: Exception) -> CLDDError:
         error = CLDDError(f"{raised.detail.rstrip('.')}.", remedy=remedy, code=code)
         error.status = status
         return error
-    if isinstance(raised, sa.exc.OperationalError):
-        log.error("The database failed: %s", raised.orig)
-        remedy = "Repeat the request once the database is up and has disk space."
-        return Unavailable(
-            "The database did not take the request.", remedy=remedy, code="database-unavailable"
-        )
     return CLDDError("The service met an error of its own.", remedy="Its log has the details.")
+
+
+def _invalid_json(detail: str) -> BadInput:
+    return BadInput(detail, field="body", remedy="Send one JSON object.", code="invalid-json")

@@ -1,12 +1,15 @@
 """Commands that run the service itself."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cldd_core.errors import BadInput
+from cldd_service.cli.session import HELD, say
 
 if TYPE_CHECKING:
     from cldd_core.settings import Settings
@@ -30,12 +33,14 @@ def serve(
     """Run the service, with local workers unless CLDD_BROKER_URL is set."""
     import uvicorn
 
+    from cldd_core import logs
     from cldd_service.app import create_app
 
     settings = _settings(workers)
+    logs.configure(settings.log_level)
     app = create_app(settings)
     _write_first_token(settings)
-    uvicorn.run(app, host=host, port=port, timeout_graceful_shutdown=5)
+    uvicorn.run(app, host=host, port=port, timeout_graceful_shutdown=5, log_config=None, access_log=False)
 
 
 @commands.command()
@@ -44,8 +49,10 @@ def worker(
     check: Annotated[bool, typer.Option("--check", help="Only check the database and the broker.")] = False,
 ) -> None:
     """Run a Celery worker on CLDD_BROKER_URL."""
+    from cldd_core import logs
     from cldd_migrations import schema
-    from cldd_worker.celery_driver import require_broker, run_worker
+    from cldd_worker.celery_driver import require_broker
+    from cldd_worker.celery_worker import run_worker
 
     settings = _settings(concurrency)
     if settings.broker_url is None:
@@ -53,10 +60,11 @@ def worker(
         raise BadInput("A worker needs a broker.", field="CLDD_BROKER_URL", remedy=remedy)
     with _database(settings) as database:
         schema.require_current(database)
-    if check:
-        require_broker(settings)
-    else:
-        run_worker(settings)
+        if check:
+            require_broker(settings)
+        else:
+            logs.configure(settings.log_level)
+            run_worker(database, settings)
 
 
 @db.command()
@@ -67,6 +75,32 @@ def upgrade() -> None:
     with _database(_settings()) as database:
         schema.upgrade(database)
         typer.echo(f"The database is at schema {schema.revision(database)}.")
+
+
+@db.command()
+def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
+    """Copy the whole database to one file, while the service runs. The file holds every secret: guard it."""
+    from cldd_migrations import backup
+
+    with _database(_settings()) as database:
+        backup.write(database, file)
+    say(f"Wrote {file} ({file.stat().st_size:,} bytes).")
+
+
+@db.command()
+def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A backup.")]) -> None:
+    """Fill an empty database from a backup, and verify it. Exit status 1 if anything in it was altered."""
+    from cldd_core.registry import audit
+    from cldd_core.registry.access import LOCAL_ADMIN
+    from cldd_migrations import backup
+
+    with _database(_settings()) as database:
+        backup.restore(file, database)
+        found = audit.verify(database, LOCAL_ADMIN)
+    say(f"Restored, {'and intact' if found.ok else 'but ALTERED'}.", *found.faults)
+    say(f"Head: {found.head.seq}:{found.head.hash}")
+    if not found.ok:
+        raise typer.Exit(HELD)
 
 
 def _settings(workers: int | None = None) -> "Settings":
@@ -85,13 +119,19 @@ def _database(settings: "Settings") -> Iterator["Database"]:
 
 
 def _write_first_token(settings: "Settings") -> None:
+    import logging
+
     from cldd_core.registry import tokens
-    from cldd_core.registry.access import LOCAL_ADMIN
-    from cldd_core.specs.token import TokenRequest
+
+    def keep(token: str) -> None:
+        path = settings.private_file(FIRST_TOKEN_FILE)
+        path.chmod(0o600)  # it may be left over from another database
+        with path.open("w") as file:
+            print(token, file=file, flush=True)
+            os.fsync(file.fileno())
 
     with _database(settings) as database:
-        if not tokens.has_admin(database):
-            path = settings.private_file(FIRST_TOKEN_FILE)
-            request = TokenRequest(role="admin", team=LOCAL_ADMIN.team, name="first token")
-            path.write_text(tokens.issue(database, LOCAL_ADMIN, request).token + "\n")
-            typer.echo(f"The first admin token is in {path}", err=True)
+        if tokens.issue_first(database, keep):
+            logging.getLogger(__name__).info(
+                "The first admin token is in %s", settings.home / FIRST_TOKEN_FILE
+            )

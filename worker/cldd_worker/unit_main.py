@@ -1,0 +1,76 @@
+"""The program inside a `UnitProcess`: tasks on standard input, outcomes on standard output."""
+
+import ctypes
+import gc
+import os
+import pickle
+import signal
+import sys
+import threading
+from functools import cached_property
+from importlib import import_module
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any
+
+from cldd_worker import runtime
+from cldd_worker.tasks import Task, perform
+
+if TYPE_CHECKING:
+    from cldd_core.jobs import Inputs
+
+PR_SET_PDEATHSIG = 1
+# Nearly every job needs these, and a process that was started early has time to spare.
+PRELOADED = ("cldd_core.frontier.sweep",)
+
+
+class _InputsOnDemand:
+    """Most units read nothing stored, and need not wait for the database's libraries."""
+
+    @cached_property
+    def _stored(self) -> "Inputs":
+        from cldd_core.registry.inputs import StoredInputs
+        from cldd_core.settings import Settings
+        from cldd_core.store.database import Database
+
+        return StoredInputs(Database(Settings().resolved_database_url()))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stored, name)
+
+
+def main() -> None:
+    # A service manager signals every process at once. The parent drains, and then ends this one.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if sys.platform == "linux":  # unlike `_listen`, this works while native code holds the interpreter
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    outcomes = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # libraries print
+    tasks: SimpleQueue[Task] = SimpleQueue()
+    threading.Thread(target=_listen, args=(tasks,), daemon=True).start()
+    _load()
+    inputs = _InputsOnDemand()
+    while True:
+        pickle.dump(perform(tasks.get(), inputs), outcomes)
+        outcomes.flush()
+
+
+def _load() -> None:
+    runtime.identity()  # read now, so that it describes the code that is loaded next
+    gc.disable()  # imports make many objects and no garbage
+    for module in PRELOADED:
+        import_module(module)
+    gc.freeze()
+    gc.enable()
+
+
+def _listen(tasks: SimpleQueue[Task]) -> None:
+    try:
+        with os.fdopen(os.dup(0), "rb") as incoming:
+            while True:
+                tasks.put(pickle.load(incoming))
+    finally:
+        os._exit(0)  # the parent has gone
+
+
+if __name__ == "__main__":
+    main()
