@@ -9,6 +9,7 @@ from cldd_service.cli import (
     evidence,
     frames,
     jobs,
+    mlflow_alias,
     operate,
     releases,
     specs,
@@ -39,6 +40,7 @@ for module in (
     specs,
     frames,
     tokens,
+    mlflow_alias,
     operate,
 ):
     app.add_typer(module.commands)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from cldd_service.cli import starters
 from cldd_service.cli.session import AsJson, answer, connect, say
 from cldd_service.cli.tables import table
 
@@ -48,15 +49,19 @@ def add_book(
     date_order: str | None = typer.Option(None, metavar="day-first|month-first", help="For 01/02/2024."),
     sheet: str | None = typer.Option(None, metavar="NAME", help="The worksheet to read."),
     encoding: str | None = typer.Option(None, metavar="NAME", help="For text that is not UTF-8 or UTF-16."),
+    starter: bool = typer.Option(False, "--starter", help="Also write standard.yaml and policy.yaml here."),
     as_json: AsJson = False,
 ) -> None:
     """Store a loan book, and show what was understood from it."""
-    # Each option is the form field of the same name.
-    form = {
-        name: value for name, value in context.params.items() if value and name not in ("file", "as_json")
-    }
+    # Each other option is the form field of the same name.
+    own = ("file", "starter", "as_json")
+    form = {name: value for name, value in context.params.items() if value and name not in own}
+    if starter:
+        starters.require_room()
     with connect() as service, file.open("rb") as content:
-        answer(service.post("/v1/books", data=form, files={"file": content}), as_json, _show_book)
+        stored = answer(service.post("/v1/books", data=form, files={"file": content}), as_json, _show_book)
+    if starter:
+        starters.write(file.name.split(".")[0] or "book", stored["id"])
 
 
 @book.command("list")

@@ -1,0 +1,40 @@
+"""Tables as the service receives them."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, TypeAlias
+
+from cldd_core.errors import BadInput
+from cldd_core.specs.book import TableOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Table: TypeAlias = "pd.DataFrame | str | PathLike[str]"
+
+
+@contextmanager
+def as_file(table: Table) -> Iterator[IO[bytes]]:
+    """A file's own bytes, or a DataFrame as Parquet."""
+    if not isinstance(table, str | PathLike):
+        yield _parquet(table)
+    elif Path(table).is_file():
+        with Path(table).open("rb") as file:
+            yield file
+    else:
+        raise BadInput(f"There is no file {str(table)!r}.", field="file", remedy="Check the path.")
+
+
+def _parquet(frame: "pd.DataFrame") -> IO[bytes]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    from cldd_core.books.table import from_frame
+
+    # Not `to_parquet`, which stops at a column of mixed objects or a name that is not text.
+    file = io.BytesIO()
+    pq.write_table(pa.table(dict(from_frame(frame, TableOptions()).columns)), file)
+    return file

@@ -1,0 +1,46 @@
+"""Retries, against a real server that misbehaves on cue."""
+
+import threading
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from cldd_core import connection
+from cldd_core.connection import Connection
+from cldd_core.errors import Unavailable
+
+
+@pytest.fixture
+def flaky(monkeypatch):
+    """Drops the first request after reading it, answers the second 503, and then works."""
+    monkeypatch.setattr(connection.time, "sleep", lambda _: None)
+    bodies = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(self.rfile.read(int(self.headers["Content-Length"])))
+            if len(bodies) > 1:
+                self.send_response(503 if len(bodies) == 2 else 200)
+                self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        with closing(Connection.to(f"http://127.0.0.1:{server.server_port}", "token")) as opened:
+            yield opened, bodies
+        server.shutdown()
+
+
+def test_an_upload_is_sent_again_whole(flaky, tmp_path):
+    service, bodies = flaky
+    (tmp_path / "book").write_bytes(b"every row")
+    with (tmp_path / "book").open("rb") as file:
+        assert service.post("/v1/books", files={"file": file}).is_success
+    assert [b"every row" in body for body in bodies] == [True] * 3
+
+
+def test_a_request_that_may_have_been_carried_out_is_not_repeated(flaky):
+    service, bodies = flaky
+    with pytest.raises(Unavailable):
+        service.post("/v1/promotions", json={}, repeatable=False)
+    assert len(bodies) == 1
