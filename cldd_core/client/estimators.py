@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import Any
 
 from cldd_core.errors import BadInput
 from cldd_core.specs.recipe import LeverSpec, Recipe
@@ -41,15 +41,17 @@ _SUPPORTED = {
         frozenset({"max_iter", "tol"}),
         same={"solver": ("newton-cg", "newton-cholesky", "sag", "saga"), "penalty": ("l2",)},
     ),
-    "sklearn.HistGradientBoostingClassifier": _Library("sklearn-gbm", same={"early_stopping": (False,)}),
-    "sklearn.RandomForestClassifier": _Library("random-forest"),
+    "sklearn.HistGradientBoostingClassifier": _Library("sklearn-gbm", same={"early_stopping": (False,)}, unset={"monotonic_cst": {}}),
+    "sklearn.RandomForestClassifier": _Library("random-forest", unset={"monotonic_cst": {}}),
     "xgboost.XGBClassifier": _Library(
         "xgboost",
         same={"tree_method": ("auto", "hist"), "booster": ("gbtree",)},
-        unset={"n_estimators": 100, "max_depth": 6, "learning_rate": 0.3},
+        unset={"n_estimators": 100, "max_depth": 6, "learning_rate": 0.3, "monotone_constraints": {}} | dict.fromkeys(("reg_alpha", "gamma"), 0) | dict.fromkeys(("reg_lambda", "min_child_weight", "subsample", "colsample_bytree", "scale_pos_weight"), 1),
     ),
     "lightgbm.LGBMClassifier": _Library(
-        "lightgbm", same={"objective": ("binary",), "subsample_freq": (1,)}, switches={"subsample": "subsample_freq"}
+        "lightgbm",
+        same={"objective": ("binary",), "subsample_freq": (1,)},
+        switches={"subsample": "subsample_freq"},
     ),
 }
 
@@ -95,10 +97,7 @@ def _params(estimator: Any, library: _Library) -> dict[str, object]:
             continue
         value = given.item() if hasattr(given, "item") and not given.shape else given  # from a grid search
         if name in carried:
-            if value is not None or type(None) in get_args(carried[name].annotation):
-                params[name] = value
-            elif name in library.unset:
-                params[name] = library.unset[name]
+            params[name] = library.unset.get(name) if value is None else value
         elif name not in _INCIDENTAL | library.incidental and not _is_among(
             value, (defaults.get(name), *library.same.get(name, ()))
         ):

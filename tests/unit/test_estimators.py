@@ -45,7 +45,9 @@ def test_what_xgboost_leaves_unset_is_what_it_then_uses():
     fitted = XGBClassifier(n_jobs=1).fit([[0], [1]], [0, 1])
     booster = fitted.get_booster()
     used = json.loads(booster.save_config())["learner"]["gradient_booster"]["tree_train_param"]
-    params = recipe_from(fitted).learner.params.model_dump(exclude={"monotone_constraints", "scale_pos_weight"})
+    params = recipe_from(fitted).learner.params.model_dump(
+        exclude={"monotone_constraints", "scale_pos_weight"}
+    )
     assert params.pop("n_estimators") == booster.num_boosted_rounds()
     assert params == pytest.approx({name: float(used[name]) for name in params})
 
@@ -55,7 +57,9 @@ def test_lightgbm_subsamples_only_when_it_is_told_how_often():
 
 
 def test_calibration_scaling_and_the_lever_carry_over():
-    wrapped = CalibratedClassifierCV(make_pipeline(StandardScaler(), LogisticRegression(C=2)), method="sigmoid")
+    wrapped = CalibratedClassifierCV(
+        make_pipeline(StandardScaler(), LogisticRegression(C=2)), method="sigmoid"
+    )
     recipe = recipe_from(wrapped, lever={"kind": "explore", "rate": 0.05})
     assert (recipe.learner.params.C, recipe.calibration, recipe.lever.rate) == (2, "sigmoid", 0.05)
 

@@ -1,0 +1,21 @@
+import sys
+
+from benchmarks.speed import published, service
+
+SECTIONS = {
+    "loop": published.loop,
+    "sweep": published.sweep,
+    "studies": published.studies,
+    "overhead": service.overhead,
+    "celery": service.celery,
+    "registry": service.registry,
+    "startup": service.startup,
+}
+
+chosen = sys.argv[1:] or list(SECTIONS)
+if unknown := set(chosen) - set(SECTIONS):
+    sys.exit(f"No section {', '.join(unknown)}. Choose from {', '.join(SECTIONS)}.")
+print("| Work | Measured | Ratio | Target |\n|---|---|---|---|")
+for name in chosen:
+    for ratio in SECTIONS[name]():
+        print(ratio.line(), flush=True)

@@ -1,0 +1,77 @@
+"""Clocks, and the line that each measurement becomes."""
+
+import statistics
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from tests.support.processes import Shell
+
+Work = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Ratio:
+    work: str
+    top: float
+    bottom: float
+    unit: str = "s"
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def line(self) -> str:
+        ratio = self.top / self.bottom
+        if self.at_least is not None:
+            target = f"at least {self.at_least:g}: {'met' if ratio >= self.at_least else '**missed**'}"
+        elif self.at_most is not None:
+            target = f"at most {self.at_most:g}: {'met' if ratio <= self.at_most else '**missed**'}"
+        else:
+            target = ""
+        return f"| {self.work} | {_figure(self.top)} / {_figure(self.bottom)} {self.unit} | {ratio:.2f} | {target} |"
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def seconds(work: Work, clock: Callable[[], float] = time.perf_counter) -> float:
+    started = clock()
+    work()
+    return clock() - started
+
+
+def medians(repeats: int, *works: Work) -> list[float]:
+    """The works take turns, so that a slow spell of the machine falls on all alike."""
+    rounds = [[seconds(work) for work in works] for _ in range(repeats)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def seconds_and_growth(pid: int, work: Work) -> tuple[float, float]:
+    """Also the most MiB by which any one process of a service grew meanwhile."""
+    root, done = psutil.Process(pid), threading.Event()
+    before = {p.pid: p.memory_info().rss for p in (root, *root.children(recursive=True))}
+    growth = [0]
+
+    def watch() -> None:
+        while not done.wait(0.02):
+            with suppress(psutil.NoSuchProcess):
+                family = (root, *root.children(recursive=True))
+                growth.append(max(p.memory_info().rss - before.get(p.pid, 0) for p in family))
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        return seconds(work), max(growth) / 2**20
+    finally:
+        done.set()
+
+
+@contextmanager
+def new_shell(**variables: str) -> Iterator[Shell]:
+    with TemporaryDirectory() as folder, closing(Shell(Path(folder), **variables)) as shell:
+        yield shell

@@ -1,0 +1,79 @@
+"""The same work here and in the published harness, closed-loop-default-detection by Hossain Pazooki."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+
+from benchmarks.speed.measure import Ratio, new_shell, seconds
+from cldd_core.jobs import InMemory
+from cldd_core.registry.kinds import job_kind
+from cldd_worker.runtime import ONE_THREAD
+
+HARNESS = "closed-loop-default-detection==0.3.0"
+CURRENT, OLDER = "1.9.1", "1.7.2"  # scikit-learn; the harness is faster on the older one
+FASTEST = "lightgbm"
+ENVIRONMENTS = Path(__file__).parents[2] / ".tools"
+
+
+@cache
+def _harness_python(scikit_learn: str) -> Path:
+    python = ENVIRONMENTS / f"harness-{scikit_learn}/bin/python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+    subprocess.run([python, "-m", "pip", "install", "-qq", HARNESS, f"scikit-learn=={scikit_learn}"], check=True)
+    return python
+
+
+def _harness(scikit_learn: str, work: str, replicates: int, threads: dict[str, str]) -> float:
+    """CPU seconds a replicate."""
+    command = [_harness_python(scikit_learn), "-P", Path(__file__).with_name("harness_side.py"), work, str(replicates)]
+    return float(subprocess.check_output(command, env=os.environ | threads).split()[-1])
+
+
+def _ours(kind: str, spec: dict[str, object], replicates: int) -> float:
+    """CPU seconds a replicate. As on the harness's side, imports are left out."""
+    job = job_kind(kind)
+    job.run_here(job.plan.parse({**spec, "replicates": 1, "seed": 1}), InMemory())
+    plan = job.plan.parse({**spec, "replicates": replicates})
+    return seconds(partial(job.run_here, plan, InMemory()), time.process_time) / replicates
+
+
+def _three_levers(learner: str) -> dict[str, object]:
+    return {"recipe": {"learner": {"kind": learner}}, "compare": [{"kind": "naive"}, {"kind": "retrain"}]}
+
+
+def loop() -> Iterator[Ratio]:
+    theirs = {version: _harness(version, "loop", 3, ONE_THREAD) for version in (CURRENT, OLDER)}
+    for learner, target in {"sklearn-gbm": 3, "lightgbm": 6, "xgboost": None}.items():
+        spec = {**_three_levers(learner), "severities": [0, 0.2, 0.4, 0.6], "stop_at_failure": False}
+        ours = _ours("sweep", spec, 5)
+        yield Ratio(f"The loop's CPU time: harness / `{learner}`", theirs[CURRENT], ours, at_least=target)
+        yield Ratio(f"The same, with the harness on scikit-learn {OLDER}", theirs[OLDER], ours)
+
+
+def sweep() -> Iterator[Ratio]:
+    theirs = {}
+    for version in (CURRENT, OLDER):
+        _harness_python(version)
+        theirs[version] = seconds(partial(_harness, version, "sweep", 25, {}))
+    for learner, target in {"sklearn-gbm": 5, FASTEST: 10}.items():
+        with new_shell() as shell:
+            ours = seconds(partial(shell.run, "sweep", shell.spec("sweep.json", _three_levers(learner))))
+        yield Ratio(f"25 replicates: harness / `cldd sweep`, `{learner}`", theirs[CURRENT], ours, at_least=target)
+        yield Ratio(f"The same, with the harness on scikit-learn {OLDER}", theirs[OLDER], ours)
+
+
+def studies() -> Iterator[Ratio]:
+    specs = {
+        "counterfactual": ({"queries": "published"}, 30),
+        "feedback": ({"generations": 12, "exploration_rates": [0], "arms": ["retrained"]}, 4),
+    }
+    for kind, (spec, target) in specs.items():
+        ours = _ours(kind, {"kind": kind, "severities": [0.4], **spec}, 5)
+        theirs = {version: _harness(version, kind, 2, ONE_THREAD) for version in (CURRENT, OLDER)}
+        yield Ratio(f"The {kind} study's CPU time: harness / default recipe", theirs[CURRENT], ours, at_least=target)
+        yield Ratio(f"The same, with the harness on scikit-learn {OLDER}", theirs[OLDER], ours)

@@ -1,0 +1,128 @@
+"""What the service adds to the science: its queue, its workers, its registry and its start-up."""
+
+import itertools
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from functools import partial
+
+import sqlalchemy as sa
+
+from benchmarks.speed.measure import Ratio, medians, new_shell, seconds
+from cldd_core.canonical import canonical_bytes, digest
+from cldd_core.client import Client
+from cldd_core.frontier.sweep import run_sweep
+from cldd_core.registry.reports import SEALED
+from cldd_core.store import ledger, tables
+from cldd_core.store.database import Database
+from tests.support.processes import Shell
+from tests.support.servers import Postgres, Redis
+from tests.support.service import SOUND, quick_standard
+
+_seeds = itertools.count()
+
+
+def client_of(shell: Shell) -> Client:
+    return Client.at(shell.env["CLDD_URL"], shell.env["CLDD_TOKEN"])
+
+
+def _sweep(client: Client, learner: str, replicates: int) -> None:
+    client.sweep({"learner": {"kind": learner}}, replicates=replicates, seed=next(_seeds)).wait(progress=False)
+
+
+def overhead() -> Iterator[Ratio]:
+    """One warm worker against a warm library call, on the same sweep."""
+    with new_shell() as shell:
+        shell.serve("--workers", 1)
+        client = client_of(shell)
+        for learner in ("sklearn-gbm", "lightgbm"):
+            served = direct = 0.0
+            for replicates in (1, 25, 25):
+                spec = {"recipe": {"learner": {"kind": learner}}, "replicates": replicates, "seed": next(_seeds)}
+                counted = replicates > 1
+                served += counted * seconds(lambda spec=spec: client.sweep(**spec).wait(progress=False))
+                direct += counted * seconds(partial(run_sweep, spec))
+            yield Ratio(f"A `{learner}` sweep: service / library", served / 2, direct / 2, at_most=1.1)
+
+
+def celery() -> Iterator[Ratio]:
+    times = []
+    with closing(Postgres()) as postgres, closing(Redis()) as redis:
+        with new_shell(CLDD_DATABASE_URL=postgres.new_database(), CLDD_BROKER_URL=redis.url) as shell:
+            shell.run("db", "upgrade")
+            shell.serve()
+            for _ in range(2):
+                shell.start("worker", "--concurrency", 1)
+                _sweep(client_of(shell), "sklearn-gbm", 10)  # long enough for the new worker to warm up
+                times.append(seconds(partial(_sweep, client_of(shell), "sklearn-gbm", 25)))
+    yield Ratio("A sweep on Celery: one worker / two", *times, at_least=1.8)
+
+
+def _fill(url: str, reports: int) -> None:
+    """Copies of a sealed job under other IDs, each with its entry in an unbroken chain."""
+    with closing(Database(url)) as db, ledger.locked(db) as tx:
+        job = tx.execute(sa.select(tables.jobs)).one()._asdict()
+        head, body = ledger.head(tx), b"{}" + b" " * 2000
+        seq, previous, rows = head.seq, head.hash, {table: [] for table in (tables.jobs, tables.reports, tables.ledger)}
+        for number in range(reports):
+            seq, copy = seq + 1, f"report_{digest(str(number).encode())[-24:]}"
+            indexed = {"seq": seq, "team": job["team"], "action": SEALED, "subject": copy}
+            facts = {"digest": digest(body), "rows_digest": digest(b"-")}
+            entry = canonical_bytes(
+                {**indexed, "at": "2027-01-01T00:00:00Z", "actor": "worker", "facts": facts, "previous": previous}
+            )
+            previous = digest(entry)
+            rows[tables.jobs].append({**job, "id": copy})
+            rows[tables.reports].append({"id": copy, "body": body, "rows_csv": b"-"})
+            rows[tables.ledger].append({**indexed, "hash": previous, "body": entry})
+        for table, values in rows.items():
+            tx.execute(table.insert(), values)
+        tx.execute(tables.ledger_head.update().values(seq=seq, hash=previous))
+
+
+def _registry_calls(shell: Shell, reports: int) -> list[Callable[[], object]]:
+    shell.run("db", "upgrade")
+    shell.serve()
+    client = client_of(shell)
+    policy = client.add_policy("sound", SOUND)
+    report = client.qualify(policy, "frontier").wait(progress=False)
+    _fill(shell.env["CLDD_DATABASE_URL"], reports - 1)
+    get = client.connection.get
+    return [
+        partial(get, "/v1/gate", policy=policy.id, standard="frontier"),
+        partial(get, f"/v1/reports/{report.id}"),
+        partial(get, "/readyz"),
+    ]
+
+
+def registry() -> Iterator[Ratio]:
+    with closing(Postgres()) as postgres, new_shell() as scratch:
+        sqlite = (f"sqlite:///{scratch.folder}/{number}" for number in range(2))
+        for name, new_url in {"SQLite": sqlite.__next__, "Postgres": postgres.new_database}.items():
+            with ExitStack() as running:
+                small, large = (
+                    _registry_calls(running.enter_context(new_shell(CLDD_DATABASE_URL=new_url())), reports)
+                    for reports in (100, 100_000)
+                )
+                few_gate, few_poll, _, gate, poll, ready = (1000 * t for t in medians(300, *small, *large))
+            yield Ratio(f"Gate on {name}: 100,000 reports / 100", gate, few_gate, "ms", at_most=1.2)
+            yield Ratio(f"Report poll on {name}: 100,000 reports / 100", poll, few_poll, "ms", at_most=1.2)
+            yield Ratio(f"On {name}: gate / `/readyz`", gate, ready, "ms", at_most=3)
+
+
+def startup() -> Iterator[Ratio]:
+    with new_shell() as shell:
+        shell.serve()
+        client = client_of(shell)
+        client.add_standard(**quick_standard())
+        policy = client.add_policy("sound", SOUND)
+        client.qualify(policy, "quick").wait(progress=False)
+        imports, usage, gate = medians(
+            15,
+            partial(subprocess.run, [sys.executable, "-c", "import typer, httpx2"], check=True),
+            partial(shell.run, "--help"),
+            partial(shell.run, "gate", policy.id, "--standard", "quick"),
+        )
+    yield Ratio("`cldd --help` / importing typer and httpx", usage, imports, at_most=1.5)
+    yield Ratio("`cldd gate` / importing typer and httpx", gate, imports, at_most=1.5)
