@@ -33,7 +33,8 @@ class Ratio:
             target = f"at most {self.at_most:g}: {'met' if ratio <= self.at_most else '**missed**'}"
         else:
             target = ""
-        return f"| {self.work} | {_figure(self.top)} / {_figure(self.bottom)} {self.unit} | {ratio:.2f} | {target} |"
+        measured = f"{_figure(self.top)} / {_figure(self.bottom)} {self.unit}"
+        return f"| {self.work} | {measured} | {ratio:.2f} | {target} |"
 
 
 def _figure(value: float) -> str:

@@ -24,13 +24,21 @@ def _harness_python(scikit_learn: str) -> Path:
     python = ENVIRONMENTS / f"harness-{scikit_learn}/bin/python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-    subprocess.run([python, "-m", "pip", "install", "-qq", HARNESS, f"scikit-learn=={scikit_learn}"], check=True)
+    subprocess.run(
+        [python, "-m", "pip", "install", "-qq", HARNESS, f"scikit-learn=={scikit_learn}"], check=True
+    )
     return python
 
 
 def _harness(scikit_learn: str, work: str, replicates: int, threads: dict[str, str]) -> float:
     """CPU seconds a replicate."""
-    command = [_harness_python(scikit_learn), "-P", Path(__file__).with_name("harness_side.py"), work, str(replicates)]
+    command = [
+        _harness_python(scikit_learn),
+        "-P",
+        Path(__file__).with_name("harness_side.py"),
+        work,
+        str(replicates),
+    ]
     return float(subprocess.check_output(command, env=os.environ | threads).split()[-1])
 
 
@@ -63,7 +71,9 @@ def sweep() -> Iterator[Ratio]:
     for learner, target in {"sklearn-gbm": 5, FASTEST: 10}.items():
         with new_shell() as shell:
             ours = seconds(partial(shell.run, "sweep", shell.spec("sweep.json", _three_levers(learner))))
-        yield Ratio(f"25 replicates: harness / `cldd sweep`, `{learner}`", theirs[CURRENT], ours, at_least=target)
+        yield Ratio(
+            f"25 replicates: harness / `cldd sweep`, `{learner}`", theirs[CURRENT], ours, at_least=target
+        )
         yield Ratio(f"The same, with the harness on scikit-learn {OLDER}", theirs[OLDER], ours)
 
 
@@ -75,5 +85,7 @@ def studies() -> Iterator[Ratio]:
     for kind, (spec, target) in specs.items():
         ours = _ours(kind, {"kind": kind, "severities": [0.4], **spec}, 5)
         theirs = {version: _harness(version, kind, 2, ONE_THREAD) for version in (CURRENT, OLDER)}
-        yield Ratio(f"The {kind} study's CPU time: harness / default recipe", theirs[CURRENT], ours, at_least=target)
+        yield Ratio(
+            f"The {kind} study's CPU time: harness / default recipe", theirs[CURRENT], ours, at_least=target
+        )
         yield Ratio(f"The same, with the harness on scikit-learn {OLDER}", theirs[OLDER], ours)

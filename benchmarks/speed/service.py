@@ -21,6 +21,8 @@ from tests.support.servers import Postgres, Redis
 from tests.support.service import SOUND, quick_standard
 
 _seeds = itertools.count()
+# Both libraries put off much of their importing until they are first used.
+_EMPTY_COMMAND = "import typer, httpx2\ndef command(word: str): httpx2.Client()\ntyper.run(command)"
 
 
 def client_of(shell: Shell) -> Client:
@@ -28,7 +30,9 @@ def client_of(shell: Shell) -> Client:
 
 
 def _sweep(client: Client, learner: str, replicates: int) -> None:
-    client.sweep({"learner": {"kind": learner}}, replicates=replicates, seed=next(_seeds)).wait(progress=False)
+    client.sweep({"learner": {"kind": learner}}, replicates=replicates, seed=next(_seeds)).wait(
+        progress=False
+    )
 
 
 def overhead() -> Iterator[Ratio]:
@@ -39,7 +43,11 @@ def overhead() -> Iterator[Ratio]:
         for learner in ("sklearn-gbm", "lightgbm"):
             served = direct = 0.0
             for replicates in (1, 25, 25):
-                spec = {"recipe": {"learner": {"kind": learner}}, "replicates": replicates, "seed": next(_seeds)}
+                spec = {
+                    "recipe": {"learner": {"kind": learner}},
+                    "replicates": replicates,
+                    "seed": next(_seeds),
+                }
                 counted = replicates > 1
                 served += counted * seconds(lambda spec=spec: client.sweep(**spec).wait(progress=False))
                 direct += counted * seconds(partial(run_sweep, spec))
@@ -48,14 +56,14 @@ def overhead() -> Iterator[Ratio]:
 
 def celery() -> Iterator[Ratio]:
     times = []
-    with closing(Postgres()) as postgres, closing(Redis()) as redis:
-        with new_shell(CLDD_DATABASE_URL=postgres.new_database(), CLDD_BROKER_URL=redis.url) as shell:
-            shell.run("db", "upgrade")
-            shell.serve()
-            for _ in range(2):
-                shell.start("worker", "--concurrency", 1)
-                _sweep(client_of(shell), "sklearn-gbm", 10)  # long enough for the new worker to warm up
-                times.append(seconds(partial(_sweep, client_of(shell), "sklearn-gbm", 25)))
+    with closing(Postgres()) as postgres, closing(Redis()) as redis, new_shell() as shell:
+        shell.env |= {"CLDD_DATABASE_URL": postgres.new_database(), "CLDD_BROKER_URL": redis.url}
+        shell.run("db", "upgrade")
+        shell.serve()
+        for _ in range(2):
+            shell.start("worker", "--concurrency", 1)
+            _sweep(client_of(shell), "sklearn-gbm", 10)  # long enough for the new worker to warm up
+            times.append(seconds(partial(_sweep, client_of(shell), "sklearn-gbm", 25)))
     yield Ratio("A sweep on Celery: one worker / two", *times, at_least=1.8)
 
 
@@ -64,13 +72,23 @@ def _fill(url: str, reports: int) -> None:
     with closing(Database(url)) as db, ledger.locked(db) as tx:
         job = tx.execute(sa.select(tables.jobs)).one()._asdict()
         head, body = ledger.head(tx), b"{}" + b" " * 2000
-        seq, previous, rows = head.seq, head.hash, {table: [] for table in (tables.jobs, tables.reports, tables.ledger)}
+        seq, previous, rows = (
+            head.seq,
+            head.hash,
+            {table: [] for table in (tables.jobs, tables.reports, tables.ledger)},
+        )
         for number in range(reports):
             seq, copy = seq + 1, f"report_{digest(str(number).encode())[-24:]}"
             indexed = {"seq": seq, "team": job["team"], "action": SEALED, "subject": copy}
             facts = {"digest": digest(body), "rows_digest": digest(b"-")}
             entry = canonical_bytes(
-                {**indexed, "at": "2027-01-01T00:00:00Z", "actor": "worker", "facts": facts, "previous": previous}
+                {
+                    **indexed,
+                    "at": "2027-01-01T00:00:00Z",
+                    "actor": "worker",
+                    "facts": facts,
+                    "previous": previous,
+                }
             )
             previous = digest(entry)
             rows[tables.jobs].append({**job, "id": copy})
@@ -118,11 +136,13 @@ def startup() -> Iterator[Ratio]:
         client.add_standard(**quick_standard())
         policy = client.add_policy("sound", SOUND)
         client.qualify(policy, "quick").wait(progress=False)
-        imports, usage, gate = medians(
+        imports, first_use, usage, gate = medians(
             15,
             partial(subprocess.run, [sys.executable, "-c", "import typer, httpx2"], check=True),
+            partial(subprocess.run, [sys.executable, "-c", _EMPTY_COMMAND, "argument"], check=True),
             partial(shell.run, "--help"),
             partial(shell.run, "gate", policy.id, "--standard", "quick"),
         )
     yield Ratio("`cldd --help` / importing typer and httpx", usage, imports, at_most=1.5)
     yield Ratio("`cldd gate` / importing typer and httpx", gate, imports, at_most=1.5)
+    yield Ratio("`cldd gate` / a typer command that only makes an httpx client", gate, first_use)

@@ -41,12 +41,18 @@ _SUPPORTED = {
         frozenset({"max_iter", "tol"}),
         same={"solver": ("newton-cg", "newton-cholesky", "sag", "saga"), "penalty": ("l2",)},
     ),
-    "sklearn.HistGradientBoostingClassifier": _Library("sklearn-gbm", same={"early_stopping": (False,)}, unset={"monotonic_cst": {}}),
+    "sklearn.HistGradientBoostingClassifier": _Library(
+        "sklearn-gbm", same={"early_stopping": (False,)}, unset={"monotonic_cst": {}}
+    ),
     "sklearn.RandomForestClassifier": _Library("random-forest", unset={"monotonic_cst": {}}),
     "xgboost.XGBClassifier": _Library(
         "xgboost",
         same={"tree_method": ("auto", "hist"), "booster": ("gbtree",)},
-        unset={"n_estimators": 100, "max_depth": 6, "learning_rate": 0.3, "monotone_constraints": {}} | dict.fromkeys(("reg_alpha", "gamma"), 0) | dict.fromkeys(("reg_lambda", "min_child_weight", "subsample", "colsample_bytree", "scale_pos_weight"), 1),
+        unset={"n_estimators": 100, "max_depth": 6, "learning_rate": 0.3, "monotone_constraints": {}}
+        | dict.fromkeys(("reg_alpha", "gamma"), 0)
+        | dict.fromkeys(
+            ("reg_lambda", "min_child_weight", "subsample", "colsample_bytree", "scale_pos_weight"), 1
+        ),
     ),
     "lightgbm.LGBMClassifier": _Library(
         "lightgbm",
