@@ -59,8 +59,8 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
             )
     ids = identifiers(table, roles["id"], unique=True) if "id" in roles else None
     entities = identifiers(table, roles["entity"]) if "entity" in roles else None
-    amount = _amounts(table, roles["amount"], funded) if "amount" in roles else None
-    decided_at = _decision_dates(table, roles["decided_at"]) if "decided_at" in roles else None
+    amount = amounts(table, roles["amount"], funded) if "amount" in roles else None
+    decided_at = decision_dates(table, roles["decided_at"]) if "decided_at" in roles else None
 
     screen = Screen(funded, known, bad, amount)
     role_of = {name: role for role, name in reversed(roles.items())}
@@ -127,7 +127,7 @@ def _check_roles(
             raise BadInput(detail, field=uses[-1], remedy="Remove one of the two.")
 
 
-def _amounts(table: Table, name: str, funded: NDArray[np.bool_]) -> NDArray[np.float64]:
+def amounts(table: Table, name: str, funded: NDArray[np.bool_]) -> NDArray[np.float64]:
     amount = numbers(table, name)
     table.refuse(name, amount < 0, "and an amount cannot be negative", "Correct it.")
     table.refuse(
@@ -139,7 +139,7 @@ def _amounts(table: Table, name: str, funded: NDArray[np.bool_]) -> NDArray[np.f
     return amount
 
 
-def _decision_dates(table: Table, name: str) -> Times:
+def decision_dates(table: Table, name: str) -> Times:
     times = dates(table, name)
     table.refuse(
         name, np.isnat(times), "where the decision's date is needed", "Fill it in, or remove the row."

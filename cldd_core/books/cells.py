@@ -50,6 +50,14 @@ class Table:
         remedy += f"Name one of {listed(list(self.columns), 50)}."
         raise BadInput(f"There is no column {quoted(name)}.", field=option, remedy=remedy, code="no-column")
 
+    def only(self, keep: NDArray[np.bool_]) -> "Table":
+        """Some of the rows. Messages still give their places in the file, and notes are shared."""
+        if keep.all():
+            return self
+        rows = np.flatnonzero(keep)
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return Table(columns, self.options, lambda row: self.where(int(rows[row])), self.mark, self.notes)
+
     def error(self, name: str, row: int, problem: str, remedy: str) -> BadInput:
         """A refusal that points at one cell."""
         value = self.columns[name][int(row)].as_py()

@@ -95,6 +95,11 @@ class Screen:
             return Verdict(f"It gives the outcome away: {reason}.")
         return self._decision_verdict(values)
 
+    def leak(self, name: str, values: Values) -> str | None:
+        """Why a column that must be used as it is cannot be: it gives the outcome or the decision away."""
+        reason = self.outcome_leak(name, values)
+        return f"It gives the outcome away: {reason}." if reason else self._decision_verdict(values).set_aside
+
     def outcome_leak(self, name: str, values: Values) -> str | None:
         if self._outcome.copies(values):
             return "it is a copy of it"

@@ -1,0 +1,96 @@
+"""How far a frame's labels have ripened, and for whom."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from cldd_core.holdout.battery import GRADE_EDGES, bin_of
+from cldd_core.holdout.frame import Frame
+from cldd_core.holdout.labels import BAD, UNRESOLVED, Events, Standing, latest
+from cldd_core.specs.frame import Lag, MaturityReport, Outcomes
+from cldd_core.specs.manifest import Manifest
+from cldd_core.stats.arrays import Flags, Floats, Index
+from cldd_core.stats.validation import Ranking
+
+BLANK = "(blank)"
+LAG_DAYS = (3, 7, 14, 30, 60, 90, 180, 365, 730, 1095)
+
+
+def report(
+    frame: Frame,
+    manifest: Manifest,
+    batches: Sequence[Events],
+    known: Standing,
+    pd: Floats | None,
+    accepted: Flags | None = None,
+) -> MaturityReport:
+    """Without a policy's decisions, the lender's own are shown."""
+    loans = frame.funded & known.decided
+    kinds = {
+        "decided": loans,
+        "mature": loans & known.mature,
+        "bad": known.bad,
+        "unresolved": loans & known.mature & (known.state == UNRESOLVED),
+        "open": loans & ~known.mature,
+        "early_defaults": loans & ~known.mature & (known.state == BAD),
+    }
+
+    def by(group: Index, names: Sequence[str]) -> list[Outcomes]:
+        counts = {kind: np.bincount(group[rows], minlength=len(names)) for kind, rows in kinds.items()}
+        found = (
+            _outcomes(name, {k: int(counts[k][place]) for k in kinds}) for place, name in enumerate(names)
+        )
+        return [outcomes for outcomes in found if outcomes.decided or len(names) == 1]
+
+    groups = {
+        "decision": by(
+            (frame.approved if accepted is None else accepted).astype(np.intp), ["declined", "accepted"]
+        ),
+        "eventual outcome": by(latest(len(frame), batches)[0].astype(np.intp), ["unresolved", "good", "bad"]),
+    }
+    if pd is not None:
+        groups["score band"] = by(bin_of(pd), [f"{low:g} to {high:g}" for low, high in pairwise(GRADE_EDGES)])
+    for name, values in frame.slices.items():
+        groups[f"slice: {name}"] = by(values.cat.codes.to_numpy(np.intp) + 1, [BLANK, *values.cat.categories])
+    return MaturityReport(
+        as_of=known.as_of,
+        provisional=not known.all_mature,
+        overall=by(np.zeros(len(frame), np.intp), ["all"])[0],
+        by=groups,
+        lags=_lags(frame, manifest, known, pd),
+    )
+
+
+def _outcomes(group: str, counts: dict[str, int]) -> Outcomes:
+    loans, resolved = counts["decided"], counts["mature"] - counts["unresolved"]
+    return Outcomes(
+        group=group,
+        **counts,
+        rate=counts["bad"] / resolved if resolved else None,
+        best_case=(counts["bad"] + counts["early_defaults"]) / loans if loans else None,
+        worst_case=(counts["bad"] + counts["unresolved"] + counts["open"]) / loans if loans else None,
+    )
+
+
+def _lags(frame: Frame, manifest: Manifest, known: Standing, pd: Floats | None) -> list[Lag]:
+    """Empty unless the labels are dated."""
+    if frame.decided_at is None or not (manifest.columns.event_at or manifest.columns.known_at):
+        return []
+    full = (manifest.outcome_window_days or 0) + manifest.reporting_lag_days
+    order = np.arange(len(frame)) if pd is None else np.argsort(pd)  # each lag then ranks sorted scores
+    lags = []
+    for days in [*(days for days in LAG_DAYS if days < full), full]:
+        then = frame.decided_at + np.timedelta64(days, "D")
+        rows = order[(frame.funded & (then <= np.datetime64(known.as_of)))[order]]
+        seen = ((known.state == BAD) & (known.known_at <= then))[rows]
+        ranked = Ranking(pd[rows], seen, frame.weights[rows]) if pd is not None and seen.any() else None
+        lags.append(
+            Lag(
+                days=days,
+                loans=len(rows),
+                prevalence=float(np.average(seen, weights=frame.weights[rows])) if len(rows) else None,
+                average_precision=ranked.average_precision() if ranked else None,
+            )
+        )
+    return lags

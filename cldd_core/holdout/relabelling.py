@@ -1,0 +1,34 @@
+"""Outcomes that arrive, or are corrected, after a frame is frozen."""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from cldd_core.books.cells import Table
+from cldd_core.holdout.frame import Frame
+from cldd_core.holdout.ids import id_column, positions
+from cldd_core.holdout.labels import Events, Standing, read_events
+from cldd_core.specs.manifest import Manifest
+
+
+def read_changes(
+    table: Table, frame: Frame, manifest: Manifest, before: Standing, as_of: date | None
+) -> Events:
+    """The events in a later file that say something new. Rows that it leaves out keep their labels."""
+    name = table.find(id_column(manifest), "columns.id")
+    rows = positions(table, name, frame.ids)
+    if not (manifest.period or manifest.eligibility) or (rows < 0).all():
+        table.refuse(name, rows < 0, "which is not in the frame", "Correct the ID, or remove the row.")
+    elif (rows < 0).any():
+        table.notes.append(f"Ignored the labels of rows that are not in the frame ({(rows < 0).sum():,}).")
+    table, rows = table.only(rows >= 0), rows[rows >= 0]
+
+    decided_at = None if frame.decided_at is None else frame.decided_at[rows]
+    events = replace(read_events(table, manifest, frame.funded[rows], decided_at, as_of), row=rows)
+    if decided_at is not None:
+        # Nothing is backdated, so the figures for an earlier day can always be rebuilt as they were.
+        earliest = min(np.datetime64(before.as_of, "D") + np.timedelta64(1, "D"), np.datetime64(as_of, "D"))
+        events = replace(events, known_at=np.maximum(events.known_at, earliest))
+    changes = events.take(events.state != before.state[rows])
+    return changes.take(np.argsort(changes.row))
