@@ -21,7 +21,6 @@ def fit(spec: Lightgbm, training: Training, seed: int) -> Model:
     import lightgbm
 
     params = spec.params.model_dump(exclude={"n_estimators", "monotone_constraints"}) | FIXED | {"seed": seed}
-    params["num_leaves"] = min(spec.params.num_leaves, 2**spec.params.max_depth)
     if signs := training.rows.design.signs(spec.monotone):
         params["monotone_constraints"] = signs
     data = lightgbm.Dataset(training.rows.binned, training.bad, weight=training.weight, params=params)

@@ -14,5 +14,8 @@ def fit(spec: Xgboost, training: Training, seed: int) -> Model:
         params["monotone_constraints"] = tuple(signs)
     params |= {"objective": "binary:logistic", "tree_method": "hist", "nthread": 1, "seed": seed}
     data = xgboost.DMatrix(training.rows.binned, training.bad, weight=training.weight, nthread=1)
-    trees = xgboost.train(params, data, num_boost_round=spec.params.n_estimators)
+    # On a few thousand rows, the bookkeeping in xgboost.train costs a quarter as much as the trees.
+    trees = xgboost.Booster(params, [data])
+    for number in range(spec.params.n_estimators):
+        trees.update(data, number)
     return lambda rows: np.asarray(trees.inplace_predict(rows.binned), dtype=float)

@@ -45,6 +45,15 @@ class Lender:
     def naive_pd(self) -> Floats:
         return self.naive_model(self.applicants.rows())
 
+    def sample_of_declines(self, count: int, appeal: Floats | float = 1.0) -> Index:
+        """Declines drawn with chances in proportion to their appeal.
+
+        Each applicant keeps one ticket, so other levers, rates and severities draw much the same rows.
+        """
+        declined = np.flatnonzero(~self.funded)
+        ticket = self.streams.rng("purchases").random(len(self.funded))[declined]
+        return declined[np.argsort(ticket / appeal)[:count]]
+
     def loans_and(self, rows: Index, bad: Flags, weight: Floats | None = None) -> Training:
         """The funded rows, each with a weight of 1, and then these."""
         funded = np.flatnonzero(self.funded)

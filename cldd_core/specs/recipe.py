@@ -11,11 +11,13 @@ from pydantic import AfterValidator, Field, model_validator
 from cldd_core.specs.base import Name, Spec
 
 Trees = Annotated[int, Field(ge=1, le=2000)]
-Depth = Annotated[int, Field(ge=1, le=12)]
+Depth = Annotated[int, Field(ge=1, le=32)]
 Portion = Annotated[float, Field(gt=0, le=1)]
 # abs() turns -0.0 into 0.0, which would otherwise serialise as another recipe.
 Penalty = Annotated[float, Field(ge=0, le=1e6), AfterValidator(abs)]
 Leaf = Annotated[int, Field(ge=1, le=1_000_000)]
+Leaves = Annotated[int, Field(ge=2, le=4096)]
+ClassWeight = Literal["balanced"] | None
 Rate = Annotated[float, Field(ge=0.001, le=0.5)]
 Columns = Annotated[
     tuple[Name, ...],
@@ -48,12 +50,13 @@ class BaseLearner(Spec):
 
 class SklearnGbmParams(Spec):
     max_iter: Trees = 200
-    max_depth: Depth = 3
+    max_depth: Depth | None = 3
     learning_rate: Portion = 0.06
     l2_regularization: Penalty = 1.0
     min_samples_leaf: Leaf = 20
-    max_leaf_nodes: int = Field(31, ge=2, le=256)
+    max_leaf_nodes: Leaves | None = 31
     max_features: Portion = 1.0
+    class_weight: ClassWeight = None
     monotonic_cst: Directions = Field(default_factory=dict)
 
 
@@ -76,6 +79,7 @@ class XgboostParams(Spec):
     reg_alpha: Penalty = 0.0
     gamma: Penalty = 0.0
     min_child_weight: Penalty = 1.0
+    scale_pos_weight: float = Field(1.0, ge=0.001, le=1000)
     subsample: Portion = 1.0
     colsample_bytree: Portion = 1.0
     monotone_constraints: Directions = Field(default_factory=dict)
@@ -94,13 +98,14 @@ class Xgboost(BaseLearner):
 
 class LightgbmParams(Spec):
     n_estimators: Trees = 200
-    max_depth: Depth = 3
+    max_depth: Depth | Literal[-1] = 3
     learning_rate: Portion = 0.06
     reg_lambda: Penalty = 1.0
     reg_alpha: Penalty = 0.0
-    num_leaves: int = Field(31, ge=2, le=256)
+    num_leaves: Leaves = 31
     min_child_samples: Leaf = 20
     min_split_gain: Penalty = 0.0
+    scale_pos_weight: float = Field(1.0, ge=0.001, le=1000)
     subsample: float = Field(1.0, ge=0.05, le=1)
     colsample_bytree: Portion = 1.0
     monotone_constraints: Directions = Field(default_factory=dict)
@@ -119,9 +124,10 @@ class Lightgbm(BaseLearner):
 
 class RandomForestParams(Spec):
     n_estimators: Trees = 100
-    max_depth: int = Field(10, ge=1, le=32)
+    max_depth: Depth | None = 10
     min_samples_leaf: Leaf = 10
-    max_features: Literal["sqrt", "log2"] | Portion = "sqrt"
+    max_features: Literal["sqrt", "log2"] | Portion | None = "sqrt"
+    class_weight: ClassWeight = None
     monotonic_cst: Directions = Field(default_factory=dict)
 
 
@@ -157,7 +163,7 @@ class Scorecard(BaseLearner):
 
 class LogisticParams(Spec):
     C: float = Field(1.0, ge=1e-12, le=1e6)
-    class_weight: Literal["balanced"] | None = None
+    class_weight: ClassWeight = None
 
 
 class Logistic(BaseLearner):
@@ -220,6 +226,8 @@ class Anchor(BuyingLever):
     """Keep the model of the funded rows, and spend bought labels only on correcting it for declines."""
 
     kind: Literal["anchor"] = "anchor"
+    thrift: float = Field(1.0, ge=0, le=2)
+    """How strongly purchases lean towards small, safe-looking loans. At 0 they are uniform."""
 
 
 class Reclassification(BaseLever):
