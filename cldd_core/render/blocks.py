@@ -83,6 +83,8 @@ class Table:
     """How many leading columns hold words. The rest hold figures, and are set to the right."""
     form: Literal["list", "grid"] = "list"
     """A grid fills each cell with its tone."""
+    half: bool = False
+    """Narrow enough to stand beside another block."""
 
 
 @dataclass(frozen=True)

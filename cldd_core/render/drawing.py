@@ -99,7 +99,7 @@ def _ranges(chart: Chart) -> tuple[tuple[float, float], tuple[float, float]]:
     xs = [*(point.x for point in points), *(x for x, _ in chart.ticks), *(chart.mark or ())[:1]]
     limits = [limit for panel in chart.panels for limit in (panel.floor, panel.ceiling)]
     ys = [chart.baseline, *limits, *(point.y for point in points)]
-    # A band from two or three draws can be many times as wide as the curve. It is cut, or the curve lies flat.
+    # A band from two or three draws can dwarf its curve. It is cut, so that the curve does not lie flat.
     least, most = layout.extent(ys, 0.5)
     ys += [min(max(end, least), most) for p in points for end in (p.low, p.high) if end is not None]
     if chart.form == "reliability":
@@ -155,11 +155,11 @@ def _bars(axes: Axes, panel: Panel, pens: Mapping[str, layout.Pen]) -> None:
                     axes.text(x, point.y, f"{point.y:,g}", ha="center", va="bottom", color=INK, size=11)
 
 
-def _as_percent(value: float, _: int) -> str:
+def _as_percent(value: float, _: float) -> str:
     return f"{_as_number(100 * value, _)}%"
 
 
-def _as_number(value: float, _: int) -> str:
+def _as_number(value: float, _: float) -> str:
     size, suffix = next((s for s in ((1e9, "bn"), (1e6, "m"), (1e3, "k")) if abs(value) >= s[0]), (1, ""))
     return f"{round(value / size, 10):zg}{suffix}".replace("-", "\N{MINUS SIGN}")
 

@@ -21,6 +21,14 @@ from cldd_core.specs.report import Report
 PAGES = {
     "sweep": "frontier:sweep",
     "qualification": "frontier:qualification",
+    "envelope-check": "envelope:envelope_check",
+    "evaluation": "evaluation:evaluation",
+    "threshold": "threshold:threshold",
+    "counterfactual": "counterfactual:counterfactual",
+    "feedback": "feedback:feedback",
+    "surface": "surface:surface",
+    "maturity": "maturity:maturity",
+    "fidelity": "fidelity:fidelity",
 }
 
 STYLESHEET = files(__package__).joinpath("templates/report.css").read_text("utf-8")

@@ -1,6 +1,6 @@
 """Figures and lists as a reader expects them. An undefined figure is a dash, never a zero."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 
 from pydantic_core import to_jsonable_python
@@ -33,6 +33,26 @@ def severity(value: float | None) -> str:
     return "none" if value is None else f"{value:g}"
 
 
+def lowest(severities: Iterable[float | None]) -> float | None:
+    """A frontier of none is below every severity."""
+    return min(severities, key=lambda each: -1 if each is None else each)
+
+
+def amount(value: float | None) -> str:
+    """A figure of any size, to about four digits."""
+    if value is not None and not 1000 <= abs(value) < 1e15:
+        return f"{value:z.4g}".replace("-", "\N{MINUS SIGN}")
+    return count(value)
+
+
+def p_value(p: float | None) -> str:
+    return "< 0.001" if p is not None and p < 0.001 else number(p)
+
+
+def interval(low: float | None, high: float | None, spell: Callable[[float], str] = number) -> str:
+    return "" if low is None or high is None else f"{spell(low)} to {spell(high)}"
+
+
 def plural(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
@@ -62,8 +82,8 @@ def settings(spec: object, path: str = "") -> Iterator[tuple[str, str]]:
         yield path, ", ".join(map(_setting, plain if isinstance(plain, list) else [plain])) or "none"
 
 
-def inline(spec: object, without: Iterable[str] = ()) -> str:
-    return ", ".join(f"{name} {value}" for name, value in settings(spec) if name not in without)
+def inline(spec: object) -> str:
+    return ", ".join(f"{name} {value}" for name, value in settings(spec))
 
 
 def _setting(value: object) -> str:

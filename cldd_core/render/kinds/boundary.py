@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cldd_core.render.words import sentences
+from cldd_core.render.words import plural, sentences
 from cldd_core.specs.frontier_report import Check, Frontier, HoldRate, WorldResult
 
 CAUSES: dict[Check, str] = {
@@ -63,14 +63,15 @@ def statement(worlds: Sequence[WorldResult]) -> str:
         at_least = "at least " if len(worlds) > 1 and fewest < held.replicates else ""
         everywhere = {1: place, 2: "both worlds"}.get(len(worlds), f"all {len(worlds)} worlds")
         opening = (
-            f"The recipe held to severity {held.severity:g} on {at_least}{fewest} of {held.replicates} "
-            f"draws in {everywhere}."
+            f"The recipe held to severity {held.severity:g} on {at_least}{fewest} of "
+            f"{plural(held.replicates, 'draw')} in {everywhere}."
         )
     if broke:
         start = f"At {broke.severity:g} it" if held else f"Even at severity {broke.severity:g} the recipe"
         where = f" in {place}" if len(worlds) > 1 or not held else ""
+        draws = broke.replicates if held else plural(broke.replicates, "draw")
         closing = (
-            f"{start} broke on {broke.replicates - broke.held} of {broke.replicates}{'' if held else ' draws'}"
+            f"{start} broke on {broke.replicates - broke.held} of {draws}"
             f"{where}{', too many to certify' if broke.held else ''}, most often because {boundary.cause}."
         )
     too_few = "So few draws cannot certify any severity." if held and not held.certified else None

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from cldd_core.render.blocks import Section
 from cldd_core.render.kinds.curves import Curves
-from cldd_core.render.kinds.frontier import hold_grid
+from cldd_core.render.kinds.frontier_sections import hold_grid
 from cldd_core.specs.frontier_report import QualificationReport
 
 

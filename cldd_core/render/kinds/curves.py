@@ -1,11 +1,12 @@
 """Charts of a recipe against severity, one panel for each world."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from cldd_core.render import words
 from cldd_core.render.blocks import Chart, Panel, Point, Series
-from cldd_core.specs.frontier_report import Band, CurvePoint, LeverPoint, LeverResult, WorldResult
+from cldd_core.render.kinds.bands import banded, ticks_at
+from cldd_core.specs.frontier_report import CurvePoint, LeverPoint, LeverResult, WorldResult
 from cldd_core.specs.trial import Trial
 
 DIALS = {
@@ -13,14 +14,6 @@ DIALS = {
     "ess_ratio": "Effective sample size ratio",
     "low_propensity_share": "Declines with propensity under 0.05",
 }
-
-
-def banded(x: float, band: Band | None) -> Point:
-    return Point(x, band.mean, band.low, band.high) if band else Point(x, None)
-
-
-def ticks_at(values: Iterable[float]) -> list[tuple[float, str]]:
-    return [(value, f"{value:g}") for value in sorted(set(values))]
 
 
 def point_at(lever: LeverResult, severity: float) -> LeverPoint | None:
@@ -125,7 +118,7 @@ class Curves:
 
         return Chart(
             f"Reliability on declines at severity {severity:g}",
-            "All draws pooled, without bins that hold under 0.5% of them. Above the diagonal, risk is understated.",
+            "Above the diagonal, risk is understated. Bins with under 0.5% of the declines are left out.",
             "Predicted PD",
             "Default rate",
             self._panels(bins),

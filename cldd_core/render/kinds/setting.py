@@ -20,6 +20,7 @@ def described(spec: Spec) -> str:
     kind = settings.pop("kind")
     for nested in ("params", "economics"):
         settings |= settings.pop(nested, {})
+    settings = {name: value for name, value in settings.items() if value is not None}
     return f"{kind} ({words.inline(settings)})" if settings else str(kind)
 
 
@@ -35,6 +36,19 @@ def world_facts(worlds: Iterable[Spec]) -> Facts:
     return [("World", described(world)) for world in worlds]
 
 
+def policy_name(policy: Policy) -> str:
+    recipe = recipe_name(policy.recipe) if policy.recipe else None
+    model = f"trained model ({policy.checkpoint.kind})" if policy.checkpoint else None
+    return " · ".join(filter(None, [recipe, model]))
+
+
 def policy_facts(policy: Policy) -> Facts:
-    rest = policy.model_dump(include=Policy.model_fields.keys() - {"name", "recipe"}, exclude_none=True)
-    return [*recipe_facts(policy.recipe), *((part.capitalize(), words.inline(rest[part])) for part in rest)]
+    """In brief: a scorecard or a calibration curve can run to thousands of numbers."""
+    facts = list(recipe_facts(policy.recipe)) if policy.recipe else []
+    if model := policy.checkpoint:
+        facts += [("Checkpoint", model.kind), ("Trained on", model.trained_on or "not stated")]
+    if rule := policy.decision:
+        cutoff = rule.model_dump(include={"accept_at_or_below", "cutoff_points", "review"}, exclude_none=True)
+        routes = f", and {words.plural(len(rule.routes), 'route')}" if rule.routes else ""
+        facts += [("Decision", words.inline(cutoff) + routes), ("Digest", policy.acceptance_digest() or "")]
+    return facts
