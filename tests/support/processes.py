@@ -77,3 +77,11 @@ def kill_tree(process):
         with suppress(psutil.NoSuchProcess):
             member.kill()
     process.wait()
+
+
+def has_ended(process):
+    """For a `psutil.Process`. An orphan may stay a zombie where nothing adopts it."""
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

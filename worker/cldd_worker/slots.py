@@ -1,6 +1,7 @@
 """A fixed number of runners on this machine, each with a process of its own."""
 
 import logging
+import os
 import threading
 from queue import Empty, LifoQueue
 
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 class Slots:
     def __init__(self, db: Database, settings: Settings) -> None:
         self._drain_seconds = settings.drain_seconds
+        self._draining = False
         self._processes = [unit_process.obtain(settings) for _ in range(settings.workers)]
         self._runners = [Runner(db, settings, process) for process in self._processes]
         self._idle: LifoQueue[Runner] = LifoQueue()  # the last one used has a process that is warm
@@ -40,8 +42,12 @@ class Slots:
             threading.Thread(target=self.work, name="runner", daemon=True).start()
 
     def begin_draining(self) -> None:
+        if self._draining:
+            return
+        self._draining = True
         for runner in self._runners:
             runner.stop_within(self._drain_seconds)
+        log.info("Draining process %s: units in hand have %g s to finish.", os.getpid(), self._drain_seconds)
 
     def close(self) -> None:
         self.begin_draining()

@@ -1,0 +1,9 @@
+"""On the PYTHONPATH of the processes that fault tests start. No route can ask for the kind that it adds."""
+
+import os
+
+import cldd_core
+from cldd_core.registry.kinds import KINDS
+
+KINDS["rigged"] = "rigged_kind:RIGGED"
+cldd_core.__version__ = os.environ.get("RIGGED_VERSION", cldd_core.__version__)
