@@ -24,7 +24,7 @@ def lever_point(rounds: Sequence[Round], lever: int) -> LeverPoint:
     return LeverPoint(
         severity=rounds[0].severity,
         figures=figures,
-        undefined={name: grades[0].undefined[name] for name, band in figures.items() if band is None},
+        undefined={name: grades[0].undefined[name] for name, found in figures.items() if found is None},
         reliability=_reliability(grades),
         swaps=SwapCells(**cells),
     )
@@ -37,16 +37,16 @@ def difference_point(rounds: Sequence[Round], lever: int) -> CurvePoint:
         FIGURES, [{name: one[name] - own[name] for name in one if name in own} for one, own in pairs]
     )
     undefined = {
-        name: "No replicate has it for both levers." for name, band in figures.items() if band is None
+        name: "No replicate has it for both levers." for name, found in figures.items() if found is None
     }
     return CurvePoint(severity=rounds[0].severity, figures=figures, undefined=undefined)
 
 
 def _bands(names: Sequence[str], replicates: Sequence[Mapping[str, float]]) -> dict[str, Band | None]:
-    return {name: _band([figures[name] for figures in replicates if name in figures]) for name in names}
+    return {name: band([figures[name] for figures in replicates if name in figures]) for name in names}
 
 
-def _band(values: Sequence[float]) -> Band | None:
+def band(values: Sequence[float]) -> Band | None:
     if not values:
         return None
     low, high = mean_interval(values) or (None, None)

@@ -8,6 +8,7 @@ import numpy as np
 
 from cldd_core.frontier.dials import DECLINED, FUNDED, batch_dials, read_dials
 from cldd_core.frontier.grading import grade, unfitted
+from cldd_core.frontier.preflight import require_runnable
 from cldd_core.frontier.records import Grade, Replicate, Round, Unit
 from cldd_core.frontier.rules import calibration_rule
 from cldd_core.jobs import Inputs
@@ -45,10 +46,10 @@ class Experiment:
 
     def split(self, inputs: Inputs) -> list[Unit]:
         for spec in self.trial.worlds:
-            open_world(spec, inputs.book).sizes(self.trial.applicants, self.cohorts)
-            columns, learner = columns_of(spec, inputs.book), self.recipe.learner
-            columns.require(learner.features or (), "recipe.learner.features")
-            columns.require_numbers(learner.monotone, "recipe.learner.params")
+            size = open_world(spec, inputs.book).sizes(self.trial.applicants, self.cohorts)[0]
+            require_runnable(
+                self.recipe, columns_of(spec, inputs.book), size, len(self.trial.severities), len(self.levers)
+            )
         return self.units
 
     def run(self, unit: Unit, inputs: Inputs) -> Replicate:

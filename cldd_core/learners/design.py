@@ -114,6 +114,12 @@ class Rows:
         return Rows(self.design, np.arange(len(self.design))[self.index][positions])
 
 
+def encoded_width(features: pd.DataFrame) -> int:
+    """How many columns a design of these features has, without making one."""
+    levels = _common_levels(features)
+    return max(features.shape[1] - len(levels) + sum(map(len, levels.values())), 1)
+
+
 def _bin_edges(column: Floats) -> Floats:
     """The top of every bin but the last."""
     ordered = np.sort(column[~np.isnan(column)])

@@ -13,6 +13,7 @@ FIXED = {
     "force_row_wise": True,  # or it times both layouts at the start of every fit
     "min_data_in_bin": 1,  # the columns are binned already
     "feature_pre_filter": False,
+    "histogram_pool_size": 256,  # megabytes
     "subsample_freq": 1,  # or it ignores subsample
 }
 
@@ -21,6 +22,9 @@ def fit(spec: Lightgbm, training: Training, seed: int) -> Model:
     import lightgbm
 
     params = spec.params.model_dump(exclude={"n_estimators", "monotone_constraints"}) | FIXED | {"seed": seed}
+    # It sets memory aside for every leaf allowed, including those that no tree could grow.
+    deepest = 2**spec.params.max_depth if spec.params.max_depth > 0 else spec.params.num_leaves
+    params["num_leaves"] = min(spec.params.num_leaves, deepest)
     if signs := training.rows.design.signs(spec.monotone):
         params["monotone_constraints"] = signs
     data = lightgbm.Dataset(training.rows.binned, training.bad, weight=training.weight, params=params)

@@ -37,7 +37,7 @@ class Loans:
         self.features = book.features
         self.rows = np.flatnonzero(book.known)
         self.bad = book.bad[self.rows]
-        self.amount = _amounts(book, self.rows)
+        self.amount = amounts(book, self.rows)
         self.borrower = _borrowers(book, self.rows)
         self.count = np.bincount(self.borrower)
         self.bad_count = np.bincount(self.borrower[self.bad], minlength=len(self.count))
@@ -164,7 +164,7 @@ def _borrowers(book: Book, rows: Index) -> Index:
     return np.where(blank, len(named) + np.cumsum(blank) - 1, borrower)
 
 
-def _amounts(book: Book, rows: Index) -> Floats:
+def amounts(book: Book, rows: Index) -> Floats:
     """A loan without a positive amount is priced at the median of the others."""
     amount = np.ones(len(rows)) if book.amount is None else book.amount[rows]
     usable = np.isfinite(amount) & (amount > 0)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cldd_core.specs.world import PlantedWorld
+from cldd_core.specs.world import LoanTerms, PlantedWorld
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.streams import Streams
 from cldd_core.worlds.cohort import Cohort
@@ -52,17 +52,24 @@ class RiskModel:
         return logit
 
 
-@lru_cache(maxsize=64)
-def risk_model(population: Population, strength: float, default_rate: float) -> RiskModel:
+def intercept_for(logit: Floats, default_rate: float, weight: Floats | None = None) -> float:
     from scipy.optimize import brentq  # slow to import, and only workers need it
 
+    def excess(shift: float) -> float:
+        return float(np.average(expit(logit + shift), weights=weight)) - default_rate
+
+    return float(brentq(excess, -40, 40, xtol=1e-6))
+
+
+@lru_cache(maxsize=64)
+def risk_model(population: Population, strength: float, default_rate: float) -> RiskModel:
     streams = Streams(0, ("reference",))
     sample = population.draw(REFERENCE_SIZE, streams.rng("applicants"))
     centres = {name: float(np.nanmean(sample.terms[name])) for name in population.weights}
     slopes = {name: w / float(np.nanstd(sample.terms[name])) for name, w in population.weights.items()}
     unobserved = streams.rng("unobserved").standard_normal(REFERENCE_SIZE)
     logit = RiskModel(slopes, centres, strength).logit(sample, unobserved)
-    intercept = brentq(lambda shift: expit(logit + shift).mean() - default_rate, -40, 40, xtol=1e-6)
+    intercept = intercept_for(logit, default_rate)
     return RiskModel(slopes, centres, strength, intercept, intercept + logit.mean(), float(logit.std()))
 
 
@@ -84,15 +91,22 @@ class Planted:
         model = risk_model(self.population, self.spec.strength, self.spec.default_rate)
         drawn = self.population.draw(applicants, streams.rng("applicants"))
         logit = model.logit(drawn, streams.rng("unobserved").standard_normal(applicants))
-        risk = expit(logit)
-        bad = streams.rng("outcomes").random(applicants) < risk
-        amount = drawn.columns["amount"]
-        return Cohort(
-            features=pd.DataFrame(dict(drawn.columns), dtype=float),
-            bad=bad,
-            true_risk=risk,
-            risk_score=(logit - model.mean) / model.spread,
-            selection_noise=streams.rng("selection").standard_normal(applicants),
-            amount=amount,
-            profit=amount * draw_returns(self.spec.economics, bad, streams.rng("timing")),
-        )
+        features, score = pd.DataFrame(dict(drawn.columns), dtype=float), (logit - model.mean) / model.spread
+        return plant(features, logit, score, drawn.columns["amount"], self.spec.economics, streams)
+
+
+def plant(
+    features: pd.DataFrame, logit: Floats, score: Floats, amount: Floats, terms: LoanTerms, streams: Streams
+) -> Cohort:
+    """Draw what becomes of applicants with this risk logit. `score` is the logit, standardised."""
+    risk = expit(logit)
+    bad = streams.rng("outcomes").random(len(risk)) < risk
+    return Cohort(
+        features=features,
+        bad=bad,
+        true_risk=risk,
+        risk_score=score,
+        selection_noise=streams.rng("selection").standard_normal(len(risk)),
+        amount=amount,
+        profit=amount * draw_returns(terms, bad, streams.rng("timing")),
+    )

@@ -24,6 +24,11 @@ class Node:
     needs_feed: bool = False
     """Hidden from models without a bank feed, though it still drives risk."""
 
+    @property
+    def own_share(self) -> float:
+        """The weight of its own noise, which makes the latent's variance about 1."""
+        return float(np.sqrt(1 - sum(slope**2 for slope in self.parents.values())))
+
 
 @dataclass(frozen=True)
 class Derived:
@@ -82,17 +87,24 @@ GRAPH: dict[str, Node | Derived] = {
 }
 
 
+def latents(noise: Mapping[str, Floats]) -> dict[str, Floats]:
+    latent: dict[str, Floats] = {}
+    for name, node in GRAPH.items():
+        if isinstance(node, Node):
+            inherited = sum(slope * latent[parent] for parent, slope in node.parents.items())
+            latent[name] = node.own_share * noise[name] + inherited
+    return latent
+
+
 def realise(noise: Mapping[str, Floats]) -> Applicants:
     """Every column from its noise, with no further randomness, so that a draw can be replayed."""
-    latent: dict[str, Floats] = {}
+    latent = latents(noise)
     values: dict[str, Floats] = {}
     for name, node in GRAPH.items():
         if isinstance(node, Derived):
             values[name] = node.compute(noise[name], *(values[parent] for parent in node.parents))
-            continue
-        own = np.sqrt(1 - sum(slope**2 for slope in node.parents.values())) * noise[name]
-        latent[name] = own + sum(slope * latent[parent] for parent, slope in node.parents.items())
-        values[name] = node.marginal(latent[name])
+        else:
+            values[name] = node.marginal(latent[name])
     has_feed = values["has_feed"] == 1
     hidden = {
         name: np.where(has_feed, values[name], np.nan) for name, node in GRAPH.items() if node.needs_feed
@@ -100,8 +112,12 @@ def realise(noise: Mapping[str, Floats]) -> Applicants:
     return Applicants(values | hidden, values, has_feed)
 
 
+def draw_noise(size: int, rng: np.random.Generator) -> dict[str, Floats]:
+    return {name: rng.standard_normal(size) for name in GRAPH}
+
+
 def draw(size: int, rng: np.random.Generator) -> Applicants:
-    return realise({name: rng.standard_normal(size) for name in GRAPH})
+    return realise(draw_noise(size, rng))
 
 
 SCM = Population(draw, {name: node.weight for name, node in GRAPH.items() if node.weight})

@@ -1,0 +1,20 @@
+"""What must be true of a recipe in a world before a job is accepted."""
+
+from cldd_core.learners.design import encoded_width
+from cldd_core.learners.effort import fit_seconds, require_feasible
+from cldd_core.levers import propensity
+from cldd_core.specs.recipe import Recipe
+from cldd_core.worlds.columns import Columns
+
+SAMPLE_ROWS = 5000
+
+
+def require_runnable(recipe: Recipe, columns: Columns, applicants: int, rounds: int, levers: int = 1) -> None:
+    """The columns that it names exist, and one replicate of so many rounds fits in a worker's time."""
+    learner = recipe.learner
+    columns.require(learner.features or (), "recipe.learner.features")
+    columns.require_numbers(learner.monotone, "recipe.learner.params")
+    width = encoded_width(columns.sample.iloc[:: len(columns.sample) // SAMPLE_ROWS + 1])
+    propensities = rounds * propensity.FOLDS * fit_seconds(propensity.MODEL, applicants, width)
+    # Several levers start from the naive model, which is one more fit.
+    require_feasible(learner, applicants, width, rounds * (levers + 1), besides=propensities)
