@@ -1,4 +1,4 @@
-"""One fault at a time, placed in the middle of a job, on real processes. `tests/soak` mixes them at random."""
+"""One fault at a time, in the middle of a job, on real processes. `tests/soak` mixes them at random."""
 
 import json
 import signal

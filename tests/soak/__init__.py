@@ -1,1 +1,1 @@
-"""Mixed jobs through random faults, on a Postgres, a Redis and Celery workers that the run starts on loopback."""
+"""Mixed jobs through random faults, on Postgres, Redis and Celery workers that the run starts on loopback."""

@@ -42,7 +42,7 @@ class Result:
             by_fault[name].append(seconds)
         hit = sum(busy for *_, busy in self.recoveries)
         lines = [
-            f"{self.jobs} jobs, {self.units} units, {len(self.recoveries)} faults ({hit} with a unit in hand).",
+            f"{self.jobs} jobs, {self.units} units, {len(self.recoveries)} faults ({hit} in mid-unit).",
             f"{'Seconds until work resumed':28}faults  median  slowest",
             *(
                 f"{name:28}{len(each):6}{statistics.median(each):8.1f}{max(each):9.1f}"
@@ -68,7 +68,7 @@ def soak(folder, jobs, faults, seed, seconds, lease_seconds=DEFAULT_LEASE_SECOND
             for number, fault in enumerate(trouble.deck(faults), 1):
                 wait_for(lambda: watch.running_jobs() <= 2 * jobs / faults)
                 batch = requests[len(sent) : jobs * number // faults]
-                sent += [client.submit(_submit_twice, stack.http, request) for request in batch]
+                sent.extend(client.submit(_submit_twice, stack.http, request) for request in batch)
                 wait_for(lambda: watch.in_hand() or (sent[-1].done() and not watch.running_jobs()))
                 time.sleep(rng.uniform(0, 0.2))
                 with watch.timing(fault.__name__):
@@ -116,7 +116,7 @@ def _lost_or_doubled(admin, ids):
     verified = admin.get("/v1/verification").json()
     yield from verified["faults"]
     if not verified["checked"].get("reports") == len(set(ids)) == len(ids):
-        yield f"{len(ids)} requests gave {len(set(ids))} IDs and {verified['checked'].get('reports')} reports."
+        yield f"{len(ids)} requests gave {len(set(ids))} IDs, and these are stored: {verified['checked']}"
 
 
 def _undisturbed(folder, requests):

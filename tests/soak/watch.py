@@ -22,7 +22,7 @@ CREATE TRIGGER soak_record AFTER UPDATE ON units FOR EACH ROW
 
 
 class Watch:
-    """Work has resumed after a fault once a unit has finished, and no unit that was in hand is still stuck."""
+    """Work has resumed once a unit has finished, and no unit that was in hand is still stuck."""
 
     def __init__(self, db):
         self._db, self._open, self._stopping = db, [], threading.Event()
