@@ -83,7 +83,7 @@ def own_fields(sealed: bytes) -> dict[str, object]:
 
 def _prose(text: str) -> Markup:
     """Escaped text, with what stands in backticks set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _draw(chart: Chart, name: str) -> list[Markup]:

@@ -72,7 +72,8 @@ def statement(worlds: Sequence[WorldResult]) -> str:
         draws = broke.replicates if held else plural(broke.replicates, "draw")
         closing = (
             f"{start} broke on {broke.replicates - broke.held} of {draws}"
-            f"{where}{', too many to certify' if broke.held else ''}, most often because {boundary.cause}."
+            f"{where}{', too many to certify' if 2 * broke.held > broke.replicates else ''}, "
+            f"{'most often ' if broke.replicates - broke.held > 1 else ''}because {boundary.cause}."
         )
     too_few = "So few draws cannot certify any severity." if held and not held.certified else None
     return sentences(opening, closing or "Nothing harsher was tried.", too_few)

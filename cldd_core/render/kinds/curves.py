@@ -29,6 +29,8 @@ class Curves:
     def calibration_error(self) -> Chart:
         limit = self.trial.limits.max_ece
         caption = f"Mean over draws with its 95% interval. A draw fails above {limit:g}."
+        if any(len(world.dials) < len(self.trial.severities) for world in self.worlds):
+            caption += " A line ends where the first draw stopped."
         return self.figure("declined_ece", "Calibration error on declines", caption, "ECE", ceiling=limit)
 
     def other_checks(self) -> list[Chart]:

@@ -24,7 +24,9 @@ def envelope_check(document: object) -> Page:
         boundary=words.sentences(resemblance(report), _reach(report.envelope)),
         standing="Advisory. At the gate, only the book that a standard names is checked.",
         figures=[
-            Figure("Resembled severity", words.number(report.resembles.severity, 2), _range(report)),
+            Figure("Resembled severity", "above 1")
+            if report.resembles.beyond_scale
+            else Figure("Resembled severity", words.number(report.resembles.severity, 2), _range(report)),
             Figure("Envelope", words.severity(report.envelope.severity), "harshest severity that set it"),
             Figure("Applicants", words.count(report.rows), f"{words.percent(report.approval_rate)} funded"),
         ],
@@ -42,8 +44,8 @@ def announcement(envelope: Envelope) -> str | None:
     if envelope.limits is None or not hits.rounds:
         return None
     return (
-        f"The dials announced {hits.fired or 'none'} of {words.plural(hits.rounds, 'held-out failure')}, "
-        f"with {words.plural(false.fired, 'false alarm')} in {words.plural(false.rounds, 'round')}."
+        f"On draws kept aside, the dials announced {hits.fired} of {words.plural(hits.rounds, 'break')}, "
+        f"and fired falsely in {false.fired} of {words.plural(false.rounds, 'sound round')}."
     )
 
 

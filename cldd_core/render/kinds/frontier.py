@@ -1,7 +1,7 @@
 """The pages of sweeps and qualifications."""
 
 from cldd_core.render import words
-from cldd_core.render.blocks import Bullets, Facts, Figure, Page, Section, Table
+from cldd_core.render.blocks import Bullets, Facts, Figure, Page, Section
 from cldd_core.render.kinds.boundary import statement
 from cldd_core.render.kinds.curves import Curves
 from cldd_core.render.kinds.envelope import announcement, batch_section, resemblance
@@ -42,7 +42,7 @@ def sweep(document: object) -> Page:
 def qualification(document: object) -> Page:
     report = QualificationReport.model_validate(document)
     request, rule = report.request, report.request.requirement
-    attempts = [[a.report_id, words.moment(a.submitted_at)] for a in report.earlier_attempts]
+    attempts = [f"{a.report_id}, submitted {words.moment(a.submitted_at)}" for a in report.earlier_attempts]
     terms = Section(
         "The standard's terms",
         f"The service drew the seeds. A team may try {words.plural(rule.attempts, 'recipe')} in "
@@ -50,7 +50,7 @@ def qualification(document: object) -> Page:
         f"nine times in ten, a recipe must truly hold on {words.percent(report.hold_rate_needed)} of draws.",
         [
             Bullets("Why it fell short", report.shortfalls),
-            Table("Earlier attempts by this team", "", ["Report", "Submitted"], attempts, labels=2),
+            Bullets("The team's earlier attempts", attempts or ["None: this is its first."]),
         ],
     )
     required = Figure("Required severity", f"{report.required_severity:g}", "in every world")
@@ -65,8 +65,11 @@ def qualification(document: object) -> Page:
         boundary=words.sentences(
             statement(report.worlds), announcement(report.envelope), resemblance(real) if real else None
         ),
-        standing="This is evidence about a recipe under simulated selection. It is not a release decision: "
-        "only the gate gives that, and it may ask for more.",
+        standing=words.sentences(
+            "This is evidence about a recipe under simulated selection, and not a release decision: "
+            "only the gate gives that.",
+            None if real else "The lender's real selection is unchecked.",
+        ),
         figures=_figures(report, rule, required),
         sections=[
             *sections(report, Curves(report.worlds, rule, report.required_severity)),

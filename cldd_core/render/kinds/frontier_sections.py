@@ -21,7 +21,7 @@ from cldd_core.specs.trial import Trial
 def sections(report: FrontierReport, curves: Curves) -> list[Section]:
     focus = _focus(report.worlds, curves.required)
     swaps = [
-        _swaps(f"Who changes hands in {world.label}", point.swaps)
+        _swaps(f"Who changes hands: {world.label}", point.swaps)
         for world in report.worlds
         if (point := point_at(world.levers[0], focus))
     ]
@@ -36,7 +36,7 @@ def sections(report: FrontierReport, curves: Curves) -> list[Section]:
         ),
         Section(
             "The levers compared",
-            f"Each less {report.worlds[0].levers[0].label} on the same draws, with paired 95% intervals.",
+            f"Each lever minus {report.worlds[0].levers[0].label} on the same draws, with paired 95% intervals.",
             _paired(report.worlds, focus),
         ),
         Section(
@@ -61,9 +61,9 @@ def sections(report: FrontierReport, curves: Curves) -> list[Section]:
 
 
 def _focus(worlds: Sequence[WorldResult], required: float | None) -> float:
-    """The severity to show close up: the required one or the edge, or the nearest that every draw ran."""
+    """The severity to show close up: the required one or the breaking one, as near as every draw came."""
     boundary = weakest(worlds)[1]
-    edge = boundary.held.severity if boundary.held else 0
+    edge = boundary.broke.severity if boundary.broke else 1
     ran = min(([point.severity for point in world.levers[0].curve] for world in worlds), key=len)
     return min(ran, key=lambda severity: abs(severity - (edge if required is None else required)))
 
@@ -89,7 +89,7 @@ def _paired(worlds: Sequence[WorldResult], severity: float) -> list[Table]:
                     ]
                 )
     columns = ["Lever", "Frontier further / same / shorter", "Profit", "Label cost", "ECE", ""]
-    caption = "Left of the upright mark, the lever is better calibrated. No p is corrected for their number."
+    caption = "Left of the upright mark, the lever is better calibrated. The p-values are unadjusted."
     return [Table(f"Differences at severity {severity:g}", caption, columns, rows)] if rows else []
 
 
@@ -136,14 +136,19 @@ def hold_grid(worlds: Sequence[WorldResult], trial: Trial) -> Table:
         # Rounded down, so that a bound just short of the rate never prints as meeting it.
         return Cell(text, "pass" if rate.certified else "plain", f"≥ {int(100 * rate.lower_bound)}%")
 
+    compared = len(worlds[0].levers) > 1
     return Table(
         f"Draws that held all the way, out of {trial.replicates}",
         "Under each count is the exact lower bound on the hold rate. "
         f"A severity is certified (✓) when that reaches {words.limit(trial.min_hold_rate)}.",
-        ["World", "What broke it first", *(f"{severity:g}" for severity in trial.severities)],
+        [
+            "" if compared else "World",
+            "What broke it first",
+            *(f"{severity:g}" for severity in trial.severities),
+        ],
         [
             [
-                Cell(world.label, note=lever.label if len(world.levers) > 1 else ""),
+                Cell(lever.label, note=world.label) if compared else world.label,
                 Cell(boundary_of(lever.decision).cause or "nothing on this grid", "quiet"),
                 *map(cell, lever.decision.hold_rates),
             ]
