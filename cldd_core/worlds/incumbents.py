@@ -1,5 +1,6 @@
 """Incumbents that decide on observed columns: a cutoff on a score, and a segment declined outright."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,7 +28,7 @@ class WithIncumbent:
 
     def sizes(self, applicants: int, cohorts: int) -> list[int]:
         if isinstance(self.incumbent, Cutoff):
-            self.columns.require_numbers(self.incumbent.score, FIELD)
+            self._require_ranking(self.incumbent.score)
         else:
             self._require_room_for(self.incumbent)
         return self.world.sizes(applicants, cohorts)
@@ -47,9 +48,19 @@ class WithIncumbent:
         tie_break = streams.under("cohort", number).rng("segment").random(len(cohort.bad))
         return replace(cohort, excluded=_members(self.incumbent, cohort.features, tie_break))
 
+    def _require_ranking(self, names: Collection[str]) -> None:
+        """Otherwise the rule would be a coin flip, and a recipe would seem to survive it."""
+        self.columns.require_numbers(names, FIELD)
+        for name in names:
+            if not self.columns.sample[name].min() < self.columns.sample[name].max():
+                detail = f"Column {name!r} in {self.columns.owner} never varies, so it ranks nobody."
+                raise BadInput(detail, field=FIELD, remedy="Name another column.")
+
     def _require_room_for(self, segment: Segment) -> None:
-        require = self.columns.require if segment.values else self.columns.require_numbers
-        require([segment.column], FIELD)
+        if segment.values:
+            self.columns.require([segment.column], FIELD)
+        else:
+            self._require_ranking([segment.column])
         sample = self.columns.sample
         share = _members(segment, sample, np.zeros(len(sample))).mean() if segment.values else segment.share
         if not share:

@@ -9,7 +9,6 @@ from cldd_core.frontier.rules import calibration_rule, decision_rule
 from cldd_core.jobs import InMemory
 from cldd_core.specs.frontier import FrontierRequirement
 from cldd_core.specs.qualification import QualificationPlan
-from cldd_core.specs.recipe import Ipw
 from cldd_core.specs.trial import RuleLimits, Trial
 from tests.support.frontier import CONSTANT, QUICK, made_up_grade, made_up_replicate
 
@@ -118,11 +117,11 @@ def test_the_hold_rate_needed_allows_for_every_world():
     assert binom.sf(46, 50, hold_rate_needed(FrontierRequirement())) ** 3 == pytest.approx(0.9)
 
 
-def test_a_recipe_that_buys_too_many_labels_is_refused(monkeypatch):
-    monkeypatch.setattr(Ipw, "explore_rate", 0.1)
-    assert QUALIFICATION.split(plan_of({}, max_explore_rate=0.1), InMemory())
+def test_a_recipe_that_buys_too_many_labels_is_refused():
+    recipe = {"lever": {"kind": "anchor"}}
+    assert QUALIFICATION.split(plan_of(recipe, max_explore_rate=0.1), InMemory())
     with pytest.raises(BadInput, match="max_explore_rate"):
-        QUALIFICATION.split(plan_of({}), InMemory())
+        QUALIFICATION.split(plan_of(recipe), InMemory())
 
 
 def test_a_sound_recipe_qualifies_and_a_harsher_standard_holds_it():

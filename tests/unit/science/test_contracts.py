@@ -8,15 +8,17 @@ import pytest
 from pydantic import TypeAdapter
 
 from cldd_core.frontier.loop import Draw
+from cldd_core.frontier.sweep import run_sweep
 from cldd_core.learners import LEARNERS, fit_model
 from cldd_core.learners.base import Training, Unfittable
 from cldd_core.learners.design import Design
 from cldd_core.levers import LEVERS
+from cldd_core.levers.lender import Lender
 from cldd_core.specs.recipe import Recipe
 from cldd_core.specs.world import WorldSpec
 from cldd_core.stats.metrics import auc
 from cldd_core.stats.streams import Streams
-from cldd_core.worlds import WORLDS, open_world
+from cldd_core.worlds import POPULATIONS, WORLDS, open_world
 from tests.support.frontier import QUICK, awkward_book
 
 BOOK = awkward_book(3000)
@@ -26,7 +28,7 @@ CALIBRATIONS = ["isotonic", "sigmoid", "none"]
 
 def world_of(kind):
     spec = TypeAdapter(WorldSpec).validate_python(
-        {"kind": kind} | ({"book_id": "b"} if kind == "book" else {})
+        {"kind": kind} | ({"book_id": "b"} if kind not in POPULATIONS else {})
     )
     return open_world(spec, lambda _: BOOK)
 
@@ -81,6 +83,17 @@ class TestEveryLearner:
         weight = np.where(BOOK.bad[self.train], 4.0, 1.0)
         assert self.scores(kind, calibration, weight=weight).mean() > BOOK.bad.mean() + 0.1
 
+    def test_it_reads_only_the_listed_features(self, kind):
+        def scores(features, listed):
+            learner = Recipe.parse({"learner": {"kind": kind, "features": listed}}).learner
+            model = fit_model(learner, "none", Training(Design(features).rows(), BOOK.bad), STREAMS)
+            return model(Design(features, like=Design(features)).rows(self.test))
+
+        listed = ["region", "signal"]
+        assert np.array_equal(
+            scores(BOOK.features.assign(leak=BOOK.bad), listed), scores(BOOK.features[listed], None)
+        )
+
     def test_it_repeats_exactly(self, kind):
         assert np.array_equal(self.scores(kind, "isotonic"), self.scores(kind, "isotonic"))
 
@@ -90,6 +103,27 @@ class TestEveryLearner:
         assert np.isfinite(self.scores(kind, calibration, bad=np.isin(rows, [5, 6]))).all()
         with pytest.raises(Unfittable, match="1 bad"):
             self.scores(kind, calibration, bad=rows == 5)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("kind", [kind for kind in LEARNERS if kind != "logistic"])
+def test_a_monotone_constraint_holds_against_the_data(kind, sign):
+    rng = np.random.default_rng(0)
+    swing = np.where(rng.random(2000) < 0.1, np.nan, rng.uniform(-2, 2, 2000))
+    region = pd.Categorical(rng.choice(["north", "south"], 2000))
+    design = Design(pd.DataFrame({"region": region, "swing": swing}))
+    bad = rng.random(2000) < 0.05 + 0.15 * np.nan_to_num(swing) ** 2
+    sweep = Design(pd.DataFrame({"region": region[[0] * 50], "swing": np.linspace(-2, 2, 50)}), like=design)
+
+    def steps(constraints):
+        name = "monotonic_cst" if kind in ("sklearn-gbm", "random-forest") else "monotone_constraints"
+        learner = Recipe.parse({"learner": {"kind": kind, "params": {name: constraints}}}).learner
+        return sign * np.diff(fit_model(learner, "none", Training(design.rows(), bad), STREAMS)(sweep.rows()))
+
+    constrained = steps({"swing": sign})
+    assert steps({}).min() < -0.01
+    assert constrained.min() >= -1e-7
+    assert constrained.sum() > 0.1
 
 
 @dataclass
@@ -121,3 +155,34 @@ def test_corrupting_hidden_labels_changes_no_levers_scores(kind, world):
     assert (honest.cohort.bad != corrupt.cohort.bad).sum() == 800
     assert np.array_equal(scores(honest), scores(corrupt))
     assert auc(scores(honest), honest.cohort.bad) > 0.6
+
+
+@pytest.mark.parametrize("kind", LEVERS)
+class TestEveryLever:
+    def test_it_is_never_graded_on_a_decline_that_it_trained_on(self, kind, monkeypatch):
+        recipe, trained_on = Recipe.parse(QUICK | {"lever": {"kind": kind}}), set()
+        draw, fit = Draw(world_of("flat"), 1000, 0.6, STREAMS), Lender.fit
+
+        def watched(lender, training):
+            if training.rows.design is draw.design:
+                trained_on.update(training.rows.index.tolist())
+            return fit(lender, training)
+
+        monkeypatch.setattr(Lender, "fit", watched)
+        lender = draw.lender(0.4, recipe)
+        declines = draw.declines(recipe.lever, lender)
+        LEVERS[kind](recipe.lever, lender, declines)
+        graded = set(np.flatnonzero(declines.unused(lender.funded)).tolist())
+        assert len(graded) >= 200
+        assert not graded & (trained_on | declines.bought)
+        assert len(declines.bought) == 400 * recipe.lever.explore_rate
+        assert not lender.funded[list(declines.used)].any()
+
+    @pytest.mark.parametrize("approval_rate", [0.05, 0.95])
+    def test_the_smallest_cohort_gives_a_grade_or_a_reason(self, kind, approval_rate):
+        recipe = QUICK | {"calibration": "isotonic", "lever": {"kind": kind}}
+        world = {"kind": "flat", "approval_rate": approval_rate}
+        spec = {"recipe": recipe, "worlds": [world], "applicants": 200, "severities": [0, 1], "replicates": 2}
+        rows = run_sweep(spec | {"stop_at_failure": False}).rows
+        assert len(rows) == 4
+        assert all((row["declined_ece"] is None) == (row["failed_checks"] == "fit") for row in rows)

@@ -4,6 +4,8 @@ import pytest
 
 from cldd_core.canonical import canonical_bytes
 from cldd_core.errors import BadInput
+from cldd_core.frontier.sweep import SWEEP
+from cldd_core.jobs import InMemory
 from cldd_core.specs.frontier import FrontierRequirement
 from cldd_core.specs.qualification import QualificationPlan
 from cldd_core.specs.recipe import Recipe
@@ -23,6 +25,19 @@ def test_equal_recipes_have_equal_bytes():
     [
         (Recipe, {"learner": {"kind": "xgboost", "params": {"nthread": 8}}}, "nthread: No such key"),
         (Recipe, {"learner": {"kind": "sklearn-gbm", "params": {"max_iter": 10**6}}}, "max_iter.*2000"),
+        (Recipe, {"lever": {"kind": "explore", "rate": 0}}, "rate"),
+        (Recipe, {"lever": {"kind": "anchor", "rate": 1}}, "rate"),
+        (
+            Recipe,
+            {
+                "learner": {
+                    "kind": "lightgbm",
+                    "features": ["a"],
+                    "params": {"monotone_constraints": {"b": 1}},
+                }
+            },
+            "'b' has a monotone constraint",
+        ),
         (Sweep, {"severities": [1.5]}, "severities"),
         (Sweep, {"severities": []}, "severities"),
         (Sweep, {"worlds": []}, "worlds"),
@@ -35,6 +50,28 @@ def test_equal_recipes_have_equal_bytes():
 def test_bad_specs_are_refused(spec, data, says):
     with pytest.raises(BadInput, match=says):
         spec.parse(data)
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        {"kind": "sklearn-gbm", "params": {"max_iter": 2000, "max_depth": None}},
+        {"kind": "xgboost", "params": {"n_estimators": 2000, "max_depth": 12}},
+        {"kind": "lightgbm", "params": {"n_estimators": 2000, "max_depth": -1}},
+        {"kind": "random-forest", "params": {"n_estimators": 500}},
+    ],
+)
+def test_a_replicate_that_could_not_finish_is_refused(learner):
+    sweep = {
+        "recipe": {"learner": learner},
+        "worlds": [{"kind": "flat"}],
+        "severities": [0, 0.2],
+        "replicates": 1,
+    }
+    assert SWEEP.split(Sweep.parse(sweep), InMemory())
+    assert SWEEP.split(Sweep.parse(sweep | {"recipe": {}, "applicants": 10**6}), InMemory())
+    with pytest.raises(BadInput, match="the limit is 600"):
+        SWEEP.split(Sweep.parse(sweep | {"applicants": 10**6}), InMemory())
 
 
 def test_a_grid_is_put_in_order():

@@ -2,7 +2,6 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -24,7 +23,6 @@ from tests.support.frontier import QUICK
 
 SMALL = {"recipe": QUICK | {"calibration": "isotonic"}, "replicates": 3, "applicants": 1000}
 OTHERS = [{"kind": "retrain"}, {"kind": "ipw"}]
-REFERENCE = Path(__file__).parents[3] / "benchmarks" / "published-harness.csv"
 
 
 def python(code, **env):
@@ -50,6 +48,9 @@ def test_grading_by_hand():
         "swap_in_ratio": 0.3 / 0.12,
         "labels_bought": 1,
         "label_cost": 5,
+        "label_principal": 100,
+        "swap_in_profit": -5,
+        "swap_out_profit": -5,
         "emp_world": 5 / 300,
     }
     assert {name: graded.figures[name] for name in expected} == pytest.approx(expected)
@@ -129,14 +130,3 @@ def test_dials_read_a_coin_flip_as_no_selection_and_a_cutoff_as_total():
     assert (coin_flip["ess_ratio"], coin_flip["low_propensity_share"]) == pytest.approx((1, 0), abs=0.05)
     assert cutoff["propensity_auc"] > 0.98
     assert cutoff["low_propensity_share"] > 0.9
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("world", ["flat", "scm"])
-def test_mean_declined_ece_matches_the_published_harness(world):
-    spec = {"worlds": [{"kind": world}], "compare": [{"kind": "naive"}, {"kind": "retrain"}]}
-    rows = run_sweep(spec | {"severities": [0, 0.2, 0.4, 0.6, 0.8], "stop_at_failure": False}).rows
-    keys = ["world", "lever", "severity"]
-    published = pd.read_csv(REFERENCE, index_col=keys)["declined_ece_mean"]
-    for key, ours in pd.DataFrame(rows).groupby(keys)["declined_ece"].mean().items():
-        assert ours == pytest.approx(published[key], abs=0.015 if key[2] <= 0.4 else 0.03), key

@@ -7,8 +7,13 @@ from scipy.special import expit
 from cldd_core.errors import BadInput
 from cldd_core.frontier.sweep import SWEEP, run_sweep
 from cldd_core.jobs import InMemory
+from cldd_core.learners import fit_model
+from cldd_core.learners.base import Training
+from cldd_core.learners.design import Design
+from cldd_core.specs.recipe import Logistic, Xgboost
 from cldd_core.specs.sweep import Sweep
-from cldd_core.specs.world import BookWorld, FlatWorld, ScmWorld
+from cldd_core.specs.world import BookWorld, FlatWorld, NonlinearWorld, ScmWorld
+from cldd_core.stats.metrics import auc
 from cldd_core.stats.streams import Streams
 from cldd_core.worlds import marginals, open_world
 from cldd_core.worlds.book import Resampled, draw_unobserved
@@ -47,6 +52,22 @@ def test_the_causal_graph_shapes_the_columns():
     assert columns["earlier_defaults"].sum() / columns["earlier_loans"].sum() == pytest.approx(
         0.135, abs=0.01
     )
+
+
+def test_trees_beat_a_straight_line_in_the_nonlinear_world():
+    cohort = open_world(NonlinearWorld(), None).draw(14_000, Streams(3))
+    design = Design(cohort.features)
+    training, held_out = Training(design.rows(np.arange(4000)), cohort.bad[:4000]), np.arange(4000, 14_000)
+    trees, line = (
+        auc(fit_model(learner, "none", training, Streams(0))(design.rows(held_out)), cohort.bad[held_out])
+        for learner in (Xgboost(), Logistic())
+    )
+    assert trees > line + 0.03
+    assert cohort.true_risk.mean() == pytest.approx(0.17, abs=0.006)
+    risk = pd.Series(cohort.true_risk)
+    withheld, never_late = (cohort.features[name].isna() for name in ("owner_score", "months_since_late"))
+    assert risk[withheld].mean() > 1.5 * risk[~withheld].mean()
+    assert risk[never_late].mean() < risk[~never_late].mean()
 
 
 def test_the_unobserved_term_follows_its_posterior():
