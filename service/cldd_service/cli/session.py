@@ -42,17 +42,25 @@ def run(app: typer.Typer) -> None:
 
 
 @contextmanager
-def connect() -> Iterator["Connection"]:
+def connect(runs_job: bool = False) -> Iterator["Connection"]:
     from cldd_core.connection import Connection
 
     if remote := Connection.from_environment():
         with closing(remote):
             yield remote
-    else:
-        from cldd_service.local import local_connection
+        return
 
-        with local_connection() as local:
-            yield local
+    from cldd_core.settings import Settings
+    from cldd_worker.unit_process import start_early
+
+    settings = Settings.from_environment()
+    if runs_job and not settings.broker_url:
+        start_early(settings)
+
+    from cldd_service.local import local_connection
+
+    with local_connection(settings) as local:
+        yield local
 
 
 def answer(response: "Response", as_json: bool, show: Callable[[Any], None]) -> Any:
