@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from cldd_core.specs.base import Id, Name, Spec, invalid
 from cldd_core.specs.hypothesis import Hypothesis
@@ -204,7 +212,17 @@ class Fidelity(Spec):
         return {"world": {"kind": "fitted", "book_id": given.get("book_id")}, **given}
 
 
-Study = Annotated[Counterfactual | Feedback | Surface | Maturity | Fidelity, Field(discriminator="kind")]
+def _has_kind(given: object) -> object:
+    if isinstance(given, dict) and "kind" not in given:
+        raise ValueError("A study needs a `kind`: counterfactual, feedback, surface, maturity or fidelity")
+    return given
+
+
+Study = Annotated[
+    Counterfactual | Feedback | Surface | Maturity | Fidelity,
+    Field(discriminator="kind"),
+    BeforeValidator(_has_kind),
+]
 
 
 def parse_study(data: object) -> Study:

@@ -126,7 +126,7 @@ class FittedWorld(WorldOfBook):
 
 
 PlantedWorld = FlatWorld | ScmWorld | NonlinearWorld
-WorldSpec = Annotated[PlantedWorld | BookWorld, Field(discriminator="kind")]
+WorldSpec = Annotated[PlantedWorld | BookWorld | FittedWorld, Field(discriminator="kind")]
 
 
 def book_ids_of(worlds: Iterable[WorldSpec]) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from cldd_core.stats.streams import Streams
 from cldd_core.worlds.book import Resampled
 from cldd_core.worlds.cohort import BookSource, World
 from cldd_core.worlds.columns import Columns
+from cldd_core.worlds.fitted import Fitted
 from cldd_core.worlds.flat import FLAT
 from cldd_core.worlds.incumbents import WithIncumbent
 from cldd_core.worlds.nonlinear import NONLINEAR
@@ -21,6 +22,7 @@ POPULATIONS = {"flat": FLAT, "scm": SCM, "nonlinear": NONLINEAR}
 WORLDS: dict[str, Callable[[Any, BookSource], World]] = {
     **dict.fromkeys(POPULATIONS, lambda spec, books: Planted(spec, POPULATIONS[spec.kind])),
     "book": lambda spec, books: Resampled(spec, books(spec.book_id)),
+    "fitted": lambda spec, books: Fitted(spec, books(spec.book_id)),
 }
 
 SAMPLE_SIZE = 2000

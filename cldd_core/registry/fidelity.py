@@ -1,0 +1,47 @@
+"""A standard may rest on a fitted world only once that world has been shown to resemble its book."""
+
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+from cldd_core.errors import Conflict
+from cldd_core.registry import reports
+from cldd_core.specs.study import Fidelity
+from cldd_core.specs.world import FittedWorld, WorldSpec
+from cldd_core.store.database import Database
+from cldd_core.store.tables import jobs
+
+
+def require_faithful(db: Database, worlds: Iterable[WorldSpec]) -> None:
+    """Call it once the caller is known to see the worlds' books."""
+    for world in worlds:
+        if isinstance(world, FittedWorld) and not _has_passed(db, world):
+            fitted = f"{{kind: fitted, book_id: {world.book_id}, strength: {world.strength}}}"
+            raise Conflict(
+                f"The world fitted to book {world.book_id} has not passed the fidelity gate against it.",
+                field="frontier.worlds",
+                remedy=f"Run `cldd study` on {{kind: fidelity, world: {fitted}}}, or use a `book` world.",
+                code="fidelity-required",
+            )
+
+
+def _has_passed(db: Database, world: FittedWorld) -> bool:
+    """A study of only some columns, or against another book, does not count."""
+
+    def covers(study: Fidelity) -> bool:
+        tried = study.world
+        return (
+            isinstance(tried, FittedWorld)
+            and tried.book_id == study.book_id == world.book_id
+            and tried.strength == world.strength  # no other setting changes the applicants or their risk
+            and not study.columns
+        )
+
+    sealed = sa.select(jobs.c.id, jobs.c.plan).where(jobs.c.kind == "fidelity", jobs.c.state == "sealed")
+    with db.read() as tx:
+        found = [job.id for job in tx.execute(sealed).all() if covers(Fidelity.model_validate_json(job.plan))]
+        # A plan only finds the report. The sealed request is what is believed.
+        documents = (reports.load(tx, report_id).document() for report_id in found)
+        return any(
+            report["passed"] and covers(Fidelity.model_validate(report["request"])) for report in documents
+        )

@@ -1,0 +1,163 @@
+"""One replicate of the feedback study: every arm lends to the same applicants, a generation at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cldd_core.frontier.loop import Draw
+from cldd_core.learners.base import Training, Unfittable
+from cldd_core.learners.design import Design
+from cldd_core.levers.lender import Scorer
+from cldd_core.specs.study import Arm, Feedback
+from cldd_core.stats.arrays import Flags, Floats
+from cldd_core.stats.metrics import reliability
+from cldd_core.stats.sampling import lowest
+from cldd_core.studies.replicated import Run, train
+from cldd_core.studies.table import Row
+from cldd_core.worlds.cohort import Cohort
+
+FIGURES = (
+    "book_profit",
+    "declined_ece",
+    "policy_profit",
+    "explored_profit",
+    "bought_profit",
+    "explored_n",
+    "funded_default_rate",
+)
+
+
+@dataclass(frozen=True)
+class LaterDraw(Draw):
+    """A later cohort of the replicate, encoded like the first so that any generation's model applies."""
+
+    first: Draw
+    number: int
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        return self.world.draw(self.applicants, self.first.streams, self.number)
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(self.cohort.features, like=self.first.design)
+
+
+@dataclass(frozen=True)
+class Fit:
+    scorer: Scorer
+    bought: Flags
+    unused: Flags
+    """The declines that the lever did not train on."""
+
+
+@dataclass(frozen=True)
+class Generation:
+    study: Feedback
+    severity: float
+    draw: Draw
+
+    @cached_property
+    def incumbent(self) -> Flags:
+        return self.draw.cohort.funded_at(self.severity, self.draw.approval_rate)
+
+    def score(self, scorer: Scorer) -> Floats:
+        return scorer(self.draw.design.rows(), self.incumbent)
+
+    def approved_by(self, pd: Floats) -> Flags:
+        return lowest(pd, int(self.incumbent.sum()), self.draw.streams.rng("ties").random(len(pd)))
+
+    def explored(self, approved: Flags, rate: float) -> Flags:
+        return ~approved & (self.draw.streams.rng("exploration").random(len(approved)) < rate)
+
+    def fit(self, funded: Flags) -> Fit:
+        """Train the recipe on these loans. Raises `Unfittable`."""
+        draw, recipe = self.draw, self.study.recipe
+        loans = Training(draw.design.rows(np.flatnonzero(funded)), draw.cohort.bad[funded])
+        lender = replace(draw.lender(self.severity, recipe), funded=funded, loans=loans)
+        scorer, declines = train(draw, recipe.lever, lender)
+        return Fit(scorer, np.isin(np.arange(len(funded)), list(declines.bought)), declines.unused(funded))
+
+    def ece(self, scorer: Scorer, declines: Flags) -> float | None:
+        if not declines.any():
+            return None
+        pd = scorer(self.draw.design.rows(np.flatnonzero(declines)), self.incumbent[declines])
+        return reliability(pd, self.draw.cohort.bad[declines]).ece
+
+    def book(self, approved: Flags, explored: Flags, ece: float | None, bought: Flags | None = None) -> Row:
+        """All profits share one denominator that no arm can move, so the parts add up exactly."""
+        cohort = self.draw.cohort
+        policy, from_explored, from_bought = (
+            0.0 if loans is None else float(cohort.profit[loans].sum() / cohort.amount.sum())
+            for loans in (approved, explored, bought)
+        )
+        return {
+            "book_profit": policy + from_explored + from_bought,
+            "declined_ece": ece,
+            "policy_profit": policy,
+            "explored_profit": from_explored,
+            "bought_profit": from_bought,
+            "explored_n": int(explored.sum()),
+            "funded_default_rate": float(cohort.bad[approved | explored].mean()),
+            "undefined": "No decline is left to grade." if ece is None else "",
+        }
+
+
+def lend(study: Feedback, run: Run, first: Draw) -> list[Row]:
+    books = _books(study, run.severity, first)
+    return [
+        {**dict(run), "arm": arm, "exploration_rate": rate, "generation": generation, **book}
+        for arm, rate, generation, book in books
+    ]
+
+
+def _books(study: Feedback, severity: float, first: Draw) -> Iterator[tuple[Arm, float, int, Row]]:
+    arms = [(arm, rate) for arm in study.arms for rate in study.exploration_rates]
+    now = Generation(study, severity, first)
+    try:
+        frozen = now.fit(now.incumbent)
+    except Unfittable as error:
+        nothing: Row = {**dict.fromkeys(FIGURES), "undefined": str(error), "refitted": False}
+        yield from ((arm, rate, number, nothing) for number in range(study.generations) for arm, rate in arms)
+        return
+    # Nobody explores in generation 0, so the frozen model is the same at every rate.
+    nobody, ece = now.explored(now.incumbent, 0), now.ece(frozen.scorer, frozen.unused)
+    for arm, rate in arms:
+        book = now.book(now.incumbent, nobody, ece, None if arm == "incumbent" else frozen.bought)
+        yield arm, rate, 0, book | {"refitted": True}
+
+    latest = dict.fromkeys(study.exploration_rates, frozen.scorer)
+    for number in range(1, study.generations):
+        streams = first.streams.under("generation", number)
+        draw = LaterDraw(first.world, first.applicants, first.approval_rate, streams, first, number)
+        now = Generation(study, severity, draw)
+        frozen_pd = now.score(frozen.scorer) if set(study.arms) != {"retrained"} else None
+        for arm, rate in arms:
+            if arm == "retrained" or frozen_pd is None:
+                latest[rate], book = _retrain(now, latest[rate], rate)
+            else:
+                book = _keep(
+                    now, frozen_pd, now.approved_by(frozen_pd) if arm == "frozen" else now.incumbent, rate
+                )
+            yield arm, rate, number, book
+
+
+def _keep(now: Generation, pd: Floats, approved: Flags, rate: float) -> Row:
+    explored = now.explored(approved, rate)
+    declines = ~(approved | explored)
+    ece = reliability(pd[declines], now.draw.cohort.bad[declines]).ece
+    return now.book(approved, explored, ece) | {"refitted": False}
+
+
+def _retrain(now: Generation, scorer: Scorer, rate: float) -> tuple[Scorer, Row]:
+    pd = now.score(scorer)
+    approved = now.approved_by(pd)
+    explored = now.explored(approved, rate)
+    try:
+        fit = now.fit(approved | explored)
+    except Unfittable:
+        return scorer, _keep(now, pd, approved, rate)  # as a lender would
+    ece = now.ece(fit.scorer, fit.unused)
+    return fit.scorer, now.book(approved, explored, ece, fit.bought) | {"refitted": True}
