@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
     TypeAdapter,
     ValidationError,
@@ -212,17 +211,7 @@ class Fidelity(Spec):
         return {"world": {"kind": "fitted", "book_id": given.get("book_id")}, **given}
 
 
-def _has_kind(given: object) -> object:
-    if isinstance(given, dict) and "kind" not in given:
-        raise ValueError("A study needs a `kind`: counterfactual, feedback, surface, maturity or fidelity")
-    return given
-
-
-Study = Annotated[
-    Counterfactual | Feedback | Surface | Maturity | Fidelity,
-    Field(discriminator="kind"),
-    BeforeValidator(_has_kind),
-]
+Study = Annotated[Counterfactual | Feedback | Surface | Maturity | Fidelity, Field(discriminator="kind")]
 
 
 def parse_study(data: object) -> Study:

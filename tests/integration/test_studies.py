@@ -74,7 +74,7 @@ def test_a_changed_hypothesis_is_another_report(service):
 @pytest.mark.parametrize(
     ("spec", "status", "words"),
     [
-        ({}, 422, "counterfactual"),
+        ({}, 422, "kind"),
         ({"kind": "forecast"}, 422, "counterfactual"),
         ({"kind": "fidelity"}, 422, "book_id"),
         ({"kind": "fidelity", "book_id": "book_0"}, 404, "book_0"),

@@ -28,11 +28,7 @@ CALIBRATIONS = ["isotonic", "sigmoid", "none"]
 
 def world_of(kind):
     spec = TypeAdapter(WorldSpec).validate_python(
-<<<<<<< Updated upstream
         {"kind": kind} | ({"book_id": "b"} if kind not in POPULATIONS else {})
-=======
-        {"kind": kind} | ({"book_id": "b"} if kind in ("book", "fitted") else {})
->>>>>>> Stashed changes
     )
     return open_world(spec, lambda _: BOOK)
 
