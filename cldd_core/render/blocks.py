@@ -49,6 +49,8 @@ class Chart:
     """A labelled upright line."""
     baseline: float | None = 0
     """A value that the y axis always takes in."""
+    narrow: bool = False
+    """A single panel that shares its row with two others."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Span:
-    """An estimate and its interval, drawn in a table's cell. A column's spans share one scale."""
+    """An estimate and its interval, drawn in a table's cell. A table's spans share one scale."""
 
     value: float | None
     low: float | None = None

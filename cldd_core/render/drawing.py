@@ -65,7 +65,7 @@ def draw(chart: Chart, name: str) -> list[Markup]:
 
 
 def _frame(chart: Chart) -> tuple[Figure, Axes]:
-    width = 320 if layout.across(chart) == 3 else 480
+    width = 320 if chart.narrow or layout.across(chart) == 3 else 480
     figure = Figure(figsize=(width / 72, HEIGHT / 72), dpi=72)
     axes = figure.add_axes(
         (LEFT / width, BOTTOM / HEIGHT, 1 - (LEFT + RIGHT) / width, 1 - (BOTTOM + TOP) / HEIGHT)
@@ -106,7 +106,8 @@ def _ranges(chart: Chart) -> tuple[tuple[float, float], tuple[float, float]]:
         square = (0, min(1, layout.extent([0, *xs, *ys], 0.06)[1]) + 0.02)
         return square, square
     low, high = layout.extent(ys, 0.1)
-    if chart.baseline == 0 and all(y is None or y >= 0 for y in ys):
+    has_limit = any(limit is not None for limit in limits)  # such a figure is never negative
+    if chart.baseline == 0 and (has_limit or all(y is None or y >= 0 for y in ys)):
         low = 0
     across = (min(xs) - 0.6, max(xs) + 0.6) if chart.form == "bars" else layout.extent(xs, 0.05)
     return across, (low, high)

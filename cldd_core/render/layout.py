@@ -1,7 +1,7 @@
 """What templates and drawings must agree on: colours, markers, scales and column counts."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from cldd_core.render import words
@@ -49,11 +49,11 @@ def extent(values: Iterable[float | None], margin: float) -> tuple[float, float]
     return low - room, high + room
 
 
-def place(value: float, rows: Sequence[Row], column: int) -> str:
-    """Where a value lies on the scale that a column's spans share."""
-    spans = [span for row in rows if isinstance(span := row[column], Span)]
+def span_scale(rows: Sequence[Row]) -> Callable[[float], str]:
+    """Says where a value lies on the scale that a table's spans share."""
+    spans = [cell for row in rows for cell in row if isinstance(cell, Span)]
     low, high = extent((x for s in spans for x in (0, s.value, s.low, s.high, s.limit)), 0.04)
-    return f"{100 * (value - low) / (high - low):.2f}%"
+    return lambda value: f"{100 * (value - low) / (high - low):.2f}%"
 
 
 def as_table(chart: Chart) -> Table:

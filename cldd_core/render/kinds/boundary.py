@@ -67,7 +67,7 @@ def statement(worlds: Sequence[WorldResult]) -> str:
             f"{plural(held.replicates, 'draw')} in {everywhere}."
         )
     if broke:
-        start = f"At {broke.severity:g} it" if held else f"Even at severity {broke.severity:g} the recipe"
+        start = f"At {broke.severity:g}" + (" it" if held else ", the mildest severity tried, the recipe")
         where = f" in {place}" if len(worlds) > 1 or not held else ""
         draws = broke.replicates if held else plural(broke.replicates, "draw")
         closing = (

@@ -53,7 +53,7 @@ def _errors(report: CounterfactualReport) -> Section:
         ticks=ticks_at(report.request.severities),
     )
     table = Table(
-        "Naive less g-computation, on the same draws",
+        "Naive minus g-computation, on the same draws",
         "Right of the upright mark, g-computation is better.",
         ["Severity", "Queries", "Draws won", "Gap", ""],
         [

@@ -45,7 +45,7 @@ class Curves:
             ),
             self.figure(
                 "observed_ratio",
-                "Observed over predicted defaults among declines",
+                "Declines' defaults against the forecast",
                 f"A draw fails outside {limits.min_observed_ratio:.3g} to {limits.max_observed_ratio:.3g}.",
                 "Observed / predicted",
                 floor=limits.min_observed_ratio,

@@ -1,6 +1,7 @@
 """The charts and tables that sweeps and qualifications share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from cldd_core.render import words
 from cldd_core.render.blocks import Cell, Chart, Figure, Row, Section, Swaps, Table
@@ -36,14 +37,14 @@ def sections(report: FrontierReport, curves: Curves) -> list[Section]:
         ),
         Section(
             "The levers compared",
-            f"Each lever minus {report.worlds[0].levers[0].label} on the same draws, with paired 95% intervals.",
+            f"Each lever minus {report.worlds[0].levers[0].label}, draw by draw, with paired 95% intervals.",
             _paired(report.worlds, focus),
         ),
         Section(
             "The decision rule's other checks",
             "A small calibration error is easy to reach, so each draw must pass these too. The lines are "
             "means: single draws cross a limit before their mean does.",
-            curves.other_checks(),
+            [replace(chart, narrow=len(chart.panels) == 1) for chart in curves.other_checks()],
         ),
         Section(
             f"The declines at severity {focus:g}",

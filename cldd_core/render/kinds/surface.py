@@ -13,17 +13,19 @@ def surface(document: object) -> Page:
     weakest, strongest = request.strengths[0], request.strengths[-1]
     medians = {
         strength: words.severity(
-            words.lowest(f.median for f in report.frontiers if (f.strength, f.rule) == (strength, "decision"))
+            words.lowest(
+                f.median for f in report.frontiers if (f.strength, f.rule) == (strength, "calibration")
+            )
         )
         for strength in (weakest, strongest)
     }
     start, end = medians[weakest], medians[strongest]
     verdict = (
-        f"As hidden risk grows, the median frontier goes from {start} to {end}"
+        f"As hidden risk grows, the calibration frontier goes from {start} to {end}"
         if start != end
-        else f"The median frontier is {start} at hidden strength {words.listed(map(words.severity, medians))}"
+        else f"The calibration frontier is {start} at strength {words.listed(map(words.severity, medians))}"
     )
-    note = "lowest median, by the decision rule"
+    note = "median, in the weakest world"
     lead = "Strength is the weight of a risk that the incumbent sees and no model does."
     return study_page(
         "Surface study",
@@ -90,7 +92,7 @@ def _gap(report: SurfaceReport) -> list[Chart]:
         for cell in report.cells
         if cell.counterfactual_gap
     )
-    title = "Naive error less g-computation's"
+    title = "Naive error minus g-computation's"
     caption = "On queries that propagate strongly. Above 0, g-computation is better."
     ticks = ticks_at(report.request.strengths)
     return [Chart(title, caption, "Strength", "Gap in error", panels, ticks=ticks)] if panels else []

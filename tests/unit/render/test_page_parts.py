@@ -52,7 +52,7 @@ def world(label, frontiers):
         ),
         (
             {"flat": {0.6: 50}, "scm": {None: 50}},
-            "Even at severity 0 the recipe broke on 50 of 50 draws in the scm world, "
+            "At 0, the mildest severity tried, the recipe broke on 50 of 50 draws in the scm world, "
             "most often because the swap-ins were riskier than priced.",
         ),
         (
@@ -102,7 +102,7 @@ def test_any_figures_can_be_drawn(points):
 @given(st.lists(st.builds(Span, figures, figures, figures, figures), min_size=1, max_size=4))
 def test_spans_stay_inside_their_cell_and_in_order(spans):
     values = sorted(x for span in spans for x in (span.value, span.low, span.high, span.limit) if x is not None)
-    places = [float(layout.place(value, [[span] for span in spans], 0)[:-1]) for value in values]
+    places = [float(layout.span_scale([spans])(value)[:-1]) for value in values]
     assert [0, *places, 100] == sorted([0, *places, 100])
 
 
