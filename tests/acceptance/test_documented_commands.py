@@ -1,0 +1,83 @@
+"""The README's and the manual's own code blocks, run as a reader would paste them."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.service import CONSTANT, SOUND, quick_standard
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+    assert found
+    return "\n".join(found)
+
+
+def paste(shell, program, code, status=0):
+    env = {**shell.env, "PATH": f"{shell.cldd.parent}:{shell.env['PATH']}"}
+    done = subprocess.run([*program, "-c", code], cwd=shell.folder, env=env, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def reader(shell, real_data):
+    shutil.copy(real_data / "hmeq.csv", shell.folder)
+    return shell
+
+
+def test_four_commands_give_a_page_and_a_gate_answer(reader):
+    commands = blocks("README.md", "sh")
+    assert len(commands.splitlines()) == 4
+    assert "eligible:registry-review" in paste(reader, ["bash", "-e"], commands)
+    assert "<svg" in (reader.folder / "report.html").read_text()
+    assert "overwritten" in reader.run(*commands.split("#")[0].split()[1:], status=2).stderr
+
+
+def test_ten_lines_of_python_do_the_same(reader):
+    code = blocks("README.md", "python")
+    assert len(code.splitlines()) <= 10
+    assert paste(reader, [sys.executable], code) == "eligible:registry-review\n"
+    assert "<svg" in (reader.folder / "report.html").read_text()
+
+
+def test_the_tutorial(reader):
+    reader.serve()
+    assert "eligible:registry-review" in paste(reader, ["bash", "-e"], blocks("docs/tutorial.md", "sh"))
+    assert all((reader.folder / name).stat().st_size for name in ("sweep.csv", "qualification.html"))
+
+
+def test_the_python_page(reader):
+    assert paste(reader, [sys.executable], blocks("docs/python.md", "python")).startswith("5960 1189 []")
+
+
+def test_the_pipeline_step_passes_only_an_eligible_policy(shell):
+    shell.serve("--workers", 1)
+    shell.run("standard", "add", shell.spec("standard.json", quick_standard()))
+    sound = shell.spec("sound.json", {"name": "p", "recipe": SOUND})
+    edited = shell.spec("edited.json", {"name": "p", "recipe": CONSTANT})
+    developer = shell.run("token", "create", "--role", "developer", "--team", "cards").stdout.strip()
+    report = shell.json("qualify", sound, "--standard", "quick", CLDD_TOKEN=developer)["id"]
+    shell.env["CLDD_TOKEN"] = paste(shell, ["bash", "-e"], blocks("docs/pipelines.md", "sh")).strip()
+
+    step = ROOT / "examples/release-gate.sh"
+    paste(shell, ["bash"], f"bash {step} {sound} quick")
+    assert (shell.folder / f"{report}.html").exists()
+    assert "hold:no-report" in paste(shell, ["bash"], f"bash {step} {edited} quick", status=1)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
