@@ -11,7 +11,7 @@ from cldd_core.books.labels import label_key
 from cldd_core.books.spelling import listed, name_key, quoted
 from cldd_core.errors import BadInput
 from cldd_core.specs.manifest import Allowed
-from cldd_core.stats.arrays import Flags, Index
+from cldd_core.stats.arrays import Flags, Floats, Index
 
 
 def column(features: pd.DataFrame, name: str) -> Values:
@@ -33,9 +33,8 @@ def position_among(values: Values, spelled: list[str]) -> Index:
     """Each row's place among some values from a spec, or -1. Case and spacing do not matter."""
     if isinstance(values, pd.Categorical):
         places = {label_key(text): place for place, text in enumerate(spelled)}
-        return np.array([*(places.get(label_key(level), -1) for level in values.categories), -1])[
-            values.codes
-        ]
+        by_level = [places.get(label_key(level), -1) for level in values.categories]
+        return np.take([*by_level, -1], values.codes)
     found = np.full(len(values), -1)
     for place, text in enumerate(spelled):
         with suppress(ValueError):
@@ -43,7 +42,7 @@ def position_among(values: Values, spelled: list[str]) -> Index:
     return found
 
 
-def numeric(values: Values, name: str) -> "np.ndarray[Any, np.dtype[np.float64]]":
+def numeric(values: Values, name: str) -> Floats:
     if isinstance(values, pd.Categorical):
         detail = f"Column {quoted(name)} holds categories, and is used as a number."
         raise BadInput(detail, field=name, remedy="List its values instead of giving limits or bands.")

@@ -1,4 +1,4 @@
-"""The evaluation job: one unit for each candidate, then a verdict for the team and a detail for validators."""
+"""The evaluation job: a unit for each candidate, then a verdict for the team and a detail for validators."""
 
 from collections.abc import Sequence
 

@@ -183,7 +183,7 @@ def _slices(table: Table, manifest: Manifest, roles: dict[str, str]) -> dict[str
 
 
 def _numbers(table: Table, roles: dict[str, str], funded: Flags, explored: Flags) -> dict[str, Floats]:
-    found = {
+    found: dict[str, Floats] = {
         role: numbers(table, roles[role])
         for role in ("weight", "explore_probability", "incumbent_pd")
         if role in roles

@@ -30,14 +30,16 @@ def training_faults(frame: Frame, manifest: Manifest, book_id: str, book: Book) 
 
 
 def overlap(frame: Frame, book_id: str, book: Book) -> str | None:
-    if frame.entities is not None and book.entities is not None:
-        shared = _any_shared(frame.entities, book.entities)
-    else:  # With one side ungrouped, any key in common may be the same borrower or the same loan.
-        pairs = (
-            (ours, theirs) for ours in (frame.ids, frame.entities) for theirs in (book.ids, book.entities)
-        )
-        shared = any(_any_shared(*pair) for pair in pairs)
-    return f"The frame shares an entity with the team's book {book_id}." if shared else None
+    return (
+        f"The frame shares an entity with the team's book {book_id}." if share_entities(frame, book) else None
+    )
+
+
+def share_entities(first: Frame | Book, second: Book) -> bool:
+    if first.entities is not None and second.entities is not None:
+        return _any_shared(first.entities, second.entities)
+    # With one side ungrouped, any key in common may be the same borrower or the same loan.
+    return any(_any_shared(a, b) for a in (first.ids, first.entities) for b in (second.ids, second.entities))
 
 
 def reuses_rows(frame: Frame, earlier: Frame, keyed: bool) -> bool:

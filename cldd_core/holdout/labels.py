@@ -65,11 +65,11 @@ class Standing:
     @cached_property
     def bad(self) -> Flags:
         """Early defaults are left out: with the good loans still open, they would bias any rate."""
-        return self.mature & (self.state == BAD)
+        return np.where(self.mature, self.state == BAD, False)
 
     @cached_property
     def resolved(self) -> Flags:
-        return self.mature & (self.state != UNRESOLVED)
+        return np.where(self.mature, self.state != UNRESOLVED, False)
 
 
 def standing(
@@ -114,7 +114,8 @@ def read_events(
     if decided_at is None:
         return Events(rows, state, undated, undated)
 
-    event_at, stated = undated, undated
+    event_at: Days = undated
+    stated: Days = undated
     if columns.event_at:
         name = table.find(columns.event_at, "columns.event_at")
         event_at = days(table, name)

@@ -52,7 +52,9 @@ def report(
     if pd is not None:
         groups["score band"] = by(bin_of(pd), [f"{low:g} to {high:g}" for low, high in pairwise(GRADE_EDGES)])
     for name, values in frame.slices.items():
-        groups[f"slice: {name}"] = by(values.cat.codes.to_numpy(np.intp) + 1, [BLANK, *values.cat.categories])
+        groups[f"slice: {name}"] = by(
+            np.asarray(values.cat.codes, np.intp) + 1, [BLANK, *values.cat.categories]
+        )
     return MaturityReport(
         as_of=known.as_of,
         provisional=not known.all_mature,

@@ -3,15 +3,18 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
 
 from cldd_core.canonical import digest
+from cldd_core.errors import Tampered
+from cldd_core.registry import candidates, frame_records, live
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.reports import PARTS, SEALED
 from cldd_core.specs.ledger import Head, LedgerEntry, LedgerPage, Verification
-from cldd_core.store import ledger, tables
+from cldd_core.store import blobs, events, holdout_tables, ledger, tables
 from cldd_core.store.database import Database
 
 FAULTS_LISTED = 100
@@ -35,18 +38,38 @@ EVIDENCE: list[tuple[sa.Table, str, Callable[[Any, dict[str, Any]], bool]]] = [
     (tables.policies, "policy.added", _body_matches),
     (tables.standards, "standard.added", _body_matches),
     (tables.books, "book.added", lambda row, facts: row.blob == facts["blob"]),
+    (holdout_tables.artifacts, "artifact.added", lambda row, facts: row.blob == facts["blob"]),
+    (holdout_tables.frames, frame_records.ADDED, frame_records.matches),
+    (holdout_tables.candidates, candidates.REGISTERED, candidates.matches),
+    (holdout_tables.promotions, live.RECORDED, live.matches),
 ]
 
 
 def entries(db: Database, caller: Caller, after: int, limit: int, subject: str | None = None) -> LedgerPage:
-    table = tables.ledger
-    query = sa.select(table).where(table.c.seq > after, caller.sees(table)).order_by(table.c.seq)
-    if subject is not None:
-        query = query.where(table.c.subject == subject)
+    query = _visible(caller, subject).where(tables.ledger.c.seq > after).order_by(tables.ledger.c.seq)
     with db.read() as tx:
         rows = tx.execute(query.limit(limit + 1)).all()
-    page = [LedgerEntry(**json.loads(row.body), hash=row.hash) for row in rows[:limit]]
+    page = [_shown(row) for row in rows[:limit]]
     return LedgerPage(entries=page, next=page[-1].seq if len(rows) > limit else None)
+
+
+def latest(
+    db: Database, caller: Caller, limit: int, offset: int, subject: str | None = None
+) -> list[LedgerEntry]:
+    with db.read() as tx:
+        rows = tx.execute(
+            _visible(caller, subject).order_by(tables.ledger.c.seq.desc()).limit(limit).offset(offset)
+        )
+        return [_shown(row) for row in rows]
+
+
+def _visible(caller: Caller, subject: str | None) -> sa.Select[Any]:
+    query = sa.select(tables.ledger).where(caller.sees(tables.ledger))
+    return query if subject is None else query.where(tables.ledger.c.subject == subject)
+
+
+def _shown(row: Any) -> LedgerEntry:
+    return LedgerEntry(**json.loads(row.body), hash=row.hash)
 
 
 def verify(db: Database, caller: Caller, exported: Head | None = None) -> Verification:
@@ -65,8 +88,32 @@ def verify(db: Database, caller: Caller, exported: Head | None = None) -> Verifi
                 if facts is None or not matches(row, facts):
                     faults.append(f"{row.id} does not match its ledger entry.")
             faults += [f"{subject} is in the ledger but no longer stored." for subject in recorded[action]]
+        for key in _blob_keys(tx):
+            checked["blobs"] += 1
+            try:
+                blobs.get(tx, key)
+            except Tampered as error:
+                faults.append(error.detail)
     counts = {"entries": head.seq, **checked}
     return Verification(ok=not faults, head=head, checked=counts, faults=faults[:FAULTS_LISTED])
+
+
+def _blob_keys(tx: sa.Connection) -> list[str]:
+    """What is stored, and what evidence says should be."""
+    held = holdout_tables
+    columns = (
+        tables.blobs.c.digest,
+        tables.books.c.blob,
+        held.frames.c.blob,
+        held.artifacts.c.blob,
+        held.promotions.c.packet,
+    )
+    keys = {key for column in columns for key in tx.scalars(sa.select(column)) if key}
+    for frame_id in tx.scalars(sa.select(held.frames.c.id)).all():
+        with suppress(Tampered):  # The chain's own check names that entry.
+            labelled = events.last(tx, frame_id, frame_records.LABELLED)
+            keys.update(labelled["labels"]["blobs"] if labelled else [])
+    return sorted(keys)
 
 
 def _chain_faults(

@@ -7,7 +7,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, content_id
+from cldd_core.registry import candidates
 from cldd_core.registry.access import Caller, Permission
+from cldd_core.registry.frame_records import OVERLAPPED
 from cldd_core.specs.book import BookSpec, BookSummary
 from cldd_core.specs.stored_book import StoredBook
 from cldd_core.store import blobs, ledger
@@ -23,13 +25,26 @@ def add(db: Database, caller: Caller, file: Path, spec: BookSpec) -> StoredBook:
     book, summary = build.read_book(file, spec)
     values = storage.book_digest(book)
     book_id, content = content_id("book", caller.team, values), storage.to_bytes(book)
-    with ledger.locked(db) as tx:
-        if tx.scalar(sa.select(books.c.id).where(books.c.id == book_id)) is None:
-            blob, body = blobs.put(tx, content), canonical_bytes(summary)
-            tx.execute(
-                books.insert().values(id=book_id, team=caller.team, created_at=Now(), body=body, blob=blob)
-            )
-            caller.record(tx, "book.added", book_id, caller.team, digest=values, blob=blob, rows=len(book))
+    blobs.stage(db, content)
+    # An evaluation checks the books that its team has then. A later book is checked here, outside the lock.
+    checked: set[str] = set()
+    faults: dict[str, str] = {}
+    while True:
+        with ledger.locked(db) as tx:
+            if tx.scalar(sa.select(books.c.id).where(books.c.id == book_id)):
+                break
+            if not (unchecked := candidates.frames_tested_on(tx, caller.team) - checked):
+                blob, body = blobs.put(tx, content), canonical_bytes(summary)
+                row = {"id": book_id, "team": caller.team, "body": body, "blob": blob}
+                tx.execute(books.insert().values(**row, created_at=Now()))
+                caller.record(
+                    tx, "book.added", book_id, caller.team, digest=values, blob=blob, rows=len(book)
+                )
+                for frame_id, fault in faults.items():
+                    caller.record(tx, OVERLAPPED, frame_id, caller.team, of=caller.team, fault=fault)
+                break
+        faults |= candidates.overlaps(db, unchecked, book_id, book)
+        checked |= unchecked
     return StoredBook(**dict(summary), id=book_id, team=caller.team)
 
 

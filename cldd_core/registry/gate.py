@@ -2,40 +2,110 @@
 
 import sqlalchemy as sa
 
+from cldd_core.canonical import content_id
 from cldd_core.errors import Tampered
-from cldd_core.gate.decide import Facts, FrontierEvidence, Missing, decide
-from cldd_core.registry import jobs, policies, qualifications, reports, standards
+from cldd_core.gate.decide import Facts, Holdout, Missing, Report, decide
+from cldd_core.registry import (
+    candidates,
+    frame_records,
+    jobs,
+    live,
+    policies,
+    qualifications,
+    reports,
+    standards,
+)
 from cldd_core.registry.access import Caller
 from cldd_core.registry.standards import Published
 from cldd_core.specs.gate import GateAnswer
 from cldd_core.specs.policy import Policy, StoredPolicy
+from cldd_core.store import events, ledger
 from cldd_core.store.database import Database
+from cldd_core.store.holdout_tables import gate_readers
+
+_HAS_READ = sa.select(gate_readers.c.id).where(gate_readers.c.id == sa.bindparam("id"))
 
 
 def ask(db: Database, caller: Caller, policy: str | Policy, standard: str) -> GateAnswer:
     """Answer for a stored policy's ID, or for a spec as the caller's team would store it."""
     with db.read() as tx:
-        if isinstance(policy, str):
-            return answer(tx, policies.find(tx, caller, policy), standard)
-        return answer(tx, policies.identify(caller.team, policy), standard)
+        stored = (
+            policies.find(tx, caller, policy)
+            if isinstance(policy, str)
+            else policies.identify(caller.team, policy)
+        )
+        facts = gather(tx, caller, stored, standards.find(tx, standard))
+    if isinstance(facts.holdout, Holdout) and isinstance(facts.holdout.evaluation, dict):
+        _record_first_read(db, caller, facts.holdout, facts.holdout.evaluation)
+    return decide(facts)
 
 
-def answer(tx: sa.Connection, policy: StoredPolicy, standard: str) -> GateAnswer:
-    published = standards.find(tx, standard)
-    return decide(Facts(policy.id, standard, _frontier_evidence(tx, policy, published)))
-
-
-def _frontier_evidence(
-    tx: sa.Connection, policy: StoredPolicy, standard: Published
-) -> FrontierEvidence | Missing:
-    report_id = qualifications.report_id_for(policy, standard)
-    job = jobs.lookup(tx, report_id)
-    if job is None:
-        return Missing("The recipe has no qualification under this standard. Run `cldd qualify`.")
-    if job.state != "sealed":
-        return Missing(f"The qualification {report_id} has no report: its job's state is {job.state}.")
+def gather(tx: sa.Connection, caller: Caller, policy: StoredPolicy, standard: Published) -> Facts:
+    spec = standard.spec
     try:
-        report = reports.load(tx, report_id).document()
+        holdout = _holdout(tx, caller, policy, spec.holdout.series) if spec.holdout else None
+    except Tampered as error:
+        holdout = Missing(str(error))
+    return Facts(policy, spec, _qualification(tx, policy, standard) if spec.frontier else None, holdout)
+
+
+def _qualification(tx: sa.Connection, policy: StoredPolicy, standard: Published) -> Report | Missing:
+    if policy.recipe is None:
+        return Missing("The standard asks for a qualification, and the policy has no recipe.")
+    absent = "The recipe has no qualification under this standard. Run `cldd qualify`."
+    return _sealed(tx, qualifications.report_id_for(policy, standard), policy.team, absent)
+
+
+def _holdout(tx: sa.Connection, caller: Caller, policy: StoredPolicy, series: str) -> Holdout | Missing:
+    record = frame_records.newest(tx, series)
+    if record is None:
+        return Missing(f"The series {series!r} has no frame. A validator adds one with `cldd frame add`.")
+    frame = record.frozen
+    evaluation: Report | Missing = Missing(
+        "The standard asks for an evaluation, which needs a checkpoint and a decision."
+    )
+    if policy.policy_digest:
+        absent = f"The policy has no evaluation on {frame.id}, the series' newest frame. Run `cldd evaluate`."
+        evaluation = _sealed(
+            tx, candidates.newest_report(tx, policy.team, frame.id, policy.policy_digest), policy.team, absent
+        )
+    detail = None
+    if caller.oversees and isinstance(evaluation, dict) and evaluation["looks"] > 1:
+        detail = reports.load(tx, evaluation["id"], "detail").document()
+    overlaps = (
+        f["fault"] for f in events.every(tx, frame.id, frame_records.OVERLAPPED) if f["of"] == policy.team
+    )
+    serving = live.policy_in(tx, policy.team, series)
+    return Holdout(
+        frame,
+        record.labels,
+        blind=record.unblinded is None,
+        evaluation=evaluation,
+        detail=detail,
+        overlap=next(overlaps, None),
+        live_digest=serving.policy_digest if serving else None,
+    )
+
+
+def _sealed(tx: sa.Connection, report_id: str | None, team: str, absent: str) -> Report | Missing:
+    job = jobs.lookup(tx, report_id) if report_id else None
+    if job is None or job.team != team:
+        return Missing(absent)
+    if job.state != "sealed":
+        return Missing(f"The {job.kind} {report_id} has no report: its job's state is {job.state}.")
+    try:
+        return reports.load(tx, job.report_id).document()
     except Tampered as error:
         return Missing(str(error))
-    return FrontierEvidence(report_id, passed=report["passed"] is True)
+
+
+def _record_first_read(db: Database, caller: Caller, holdout: Holdout, evaluation: Report) -> None:
+    """A pipeline may ask every minute. It learns the verdict once, so that is what the ledger records."""
+    reader = {"id": content_id("reader", caller.actor, evaluation["id"])}
+    with db.read() as tx:
+        if tx.scalar(_HAS_READ, reader):
+            return
+    with ledger.locked(db) as tx:
+        if not tx.scalar(_HAS_READ, reader):
+            tx.execute(gate_readers.insert(), reader)
+            frame_records.record_read(tx, caller, holdout.frame, "verdict", **reports.read_facts(evaluation))

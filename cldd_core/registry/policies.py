@@ -6,7 +6,9 @@ import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, content_id, digest
 from cldd_core.errors import Tampered
+from cldd_core.registry import artifacts, books
 from cldd_core.registry.access import Caller, Permission
+from cldd_core.specs.checkpoint import Checkpoint
 from cldd_core.specs.policy import Policy, StoredPolicy
 from cldd_core.store import ledger
 from cldd_core.store.database import Database, Now
@@ -15,14 +17,20 @@ from cldd_core.store.tables import policies
 
 def identify(team: str, policy: Policy) -> StoredPolicy:
     """The policy as it would be stored for this team."""
-    return _stored(policy, _policy_id(team, canonical_bytes(policy)), team)
+    return policy.stored(_policy_id(team, canonical_bytes(policy)), team)
 
 
 def add(db: Database, caller: Caller, policy: Policy) -> StoredPolicy:
     caller.require(Permission.SUBMIT)
     stored, body = identify(caller.team, policy), canonical_bytes(policy)
+    same = sa.select(policies.c.id).where(policies.c.id == stored.id)
+    with db.read() as tx:
+        if tx.scalar(same):
+            return stored
+    if policy.checkpoint:
+        _check(db, caller, policy.checkpoint)
     with ledger.locked(db) as tx:
-        if tx.scalar(sa.select(policies.c.id).where(policies.c.id == stored.id)) is None:
+        if tx.scalar(same) is None:
             tx.execute(policies.insert().values(id=stored.id, team=stored.team, created_at=Now(), body=body))
             caller.record(tx, "policy.added", stored.id, stored.team, name=policy.name, digest=digest(body))
     return stored
@@ -45,11 +53,21 @@ def list_policies(db: Database, caller: Caller, limit: int, offset: int) -> list
 def checked(row: Any) -> StoredPolicy:
     if _policy_id(row.team, row.body) != row.id:
         raise Tampered.of(f"Policy {row.id}")
-    return _stored(Policy.model_validate_json(row.body), row.id, row.team)
+    return Policy.model_validate_json(row.body).stored(row.id, row.team)
 
 
-def _stored(policy: Policy, policy_id: str, team: str) -> StoredPolicy:
-    return StoredPolicy(**dict(policy), id=policy_id, team=team, policy_digest=policy.acceptance_digest())
+def _check(db: Database, caller: Caller, checkpoint: Checkpoint) -> None:
+    if checkpoint.trained_on:
+        books.require_visible(db, caller, [checkpoint.trained_on])
+    if checkpoint.kind == "onnx":
+        from cldd_core.holdout.onnx_model import check_sample  # loads pandas
+
+        model = artifacts.read(db, caller, checkpoint.digest, "checkpoint.digest")
+        check_sample(
+            checkpoint,
+            model,
+            artifacts.read(db, caller, checkpoint.sample_digest, "checkpoint.sample_digest"),
+        )
 
 
 def _policy_id(team: str, body: bytes) -> str:

@@ -166,8 +166,6 @@ class CandidateDetail(Spec):
 
 
 class Detail(Spec):
-    """Sealing adds `id` and `salt`."""
-
     frame_id: Id
     as_of: date | None
     provisional: bool
@@ -175,3 +173,9 @@ class Detail(Spec):
     alpha: float
     criteria: Criteria
     candidates: list[CandidateDetail]
+
+
+class SealedDetail(Detail):
+    id: Id
+    salt: str
+    """Keeps the digest in the verdict from confirming a guess at the figures."""

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from cldd_core.specs.base import Digest, Spec
+from cldd_core.specs.promotion import Promotion
 
 
 class Head(Spec):
@@ -36,4 +37,13 @@ class Verification(Spec):
     ok: bool
     head: Head
     checked: dict[str, int]
+    faults: list[str]
+
+
+class PacketVerification(Spec):
+    ok: bool
+    digest: Digest | None
+    """To compare with the promotion's `packet_digest`, which the ledger keeps."""
+    promotion: Promotion | None
+    head: Head | None
     faults: list[str]

@@ -24,6 +24,9 @@ class Policy(Spec):
             return None
         return digest_of([self.checkpoint.model_dump(exclude={"sample_digest"}), self.decision])
 
+    def stored(self, policy_id: str, team: str) -> "StoredPolicy":
+        return StoredPolicy(**dict(self), id=policy_id, team=team, policy_digest=self.acceptance_digest())
+
     @model_validator(mode="after")
     def _has_something_to_test(self) -> Self:
         if self.checkpoint is None:

@@ -1,3 +1,59 @@
-from cldd_service.api.context import guarded_router
+from fastapi import Response, UploadFile
+
+from cldd_core.registry import artifacts, disclosure, reports
+from cldd_core.registry.access import Permission
+from cldd_core.specs.base import Id
+from cldd_core.specs.checkpoint import MAX_ARTIFACT_BYTES, Artifact
+from cldd_core.specs.evaluation import EvaluationRequest
+from cldd_core.specs.evaluation_detail import SealedDetail
+from cldd_core.specs.frame import StoredFrame
+from cldd_core.specs.job import Job
+from cldd_core.specs.threshold import Sizing, SizingRequest, ThresholdRequest
+from cldd_service.api.context import Db, Parts, Who, guarded_router, needs
+from cldd_service.api.jobs import accepted
+from cldd_service.api.reports import sealed_response
 
 router = guarded_router("evaluations")
+submits = needs(Permission.SUBMIT)
+
+
+@router.post("/artifacts", status_code=201, openapi_extra=submits, max_body_size=MAX_ARTIFACT_BYTES + 2**20)
+def add_artifact(db: Db, caller: Who, file: UploadFile) -> Artifact:
+    """Store a scores file, an ONNX model or its sample, to be named by its digest."""
+    return artifacts.add(db, caller, file.file.read())
+
+
+@router.post("/evaluations", status_code=202, openapi_extra=submits)
+def start_evaluation(service: Parts, caller: Who, response: Response, request: EvaluationRequest) -> Job:
+    """Judge a policy's checkpoint on a frame. A new evaluation spends one of the frame's looks."""
+    from cldd_core.registry import evaluations  # loads pandas
+
+    return accepted(service, response, evaluations.submit(service.db, caller, request))
+
+
+@router.get("/reports/{report_id}/detail", response_model=SealedDetail)
+def get_detail(db: Db, caller: Who, report_id: Id) -> Response:
+    """An evaluation's figures: for validators, and for its team once they are released."""
+    return sealed_response(reports.read_detail(db, caller, report_id))
+
+
+@router.post("/reports/{report_id}/release", openapi_extra=needs(Permission.GOVERN))
+def release_detail(db: Db, caller: Who, report_id: Id) -> StoredFrame:
+    """Let the report's team read its detail. The frame becomes `regression` for good."""
+    return disclosure.release(db, caller, report_id)
+
+
+@router.post("/thresholds", status_code=202, openapi_extra=submits)
+def start_threshold(service: Parts, caller: Who, response: Response, request: ThresholdRequest) -> Job:
+    """Find the loosest threshold whose risk on a book is shown to be within a limit."""
+    from cldd_core.registry import thresholds
+
+    return accepted(service, response, thresholds.submit(service.db, caller, request))
+
+
+@router.post("/sizings")
+def plan_size(request: SizingRequest) -> Sizing:
+    """The loans that a risk limit needs, and the declines that it takes to settle swap-ins."""
+    from cldd_core.holdout import sizing
+
+    return sizing.size(request)

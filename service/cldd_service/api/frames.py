@@ -1,3 +1,104 @@
-from cldd_service.api.context import guarded_router
+import json
+from contextlib import nullcontext
+from datetime import date
+from typing import Annotated
+
+from fastapi import Form, Response, UploadFile
+
+from cldd_core.errors import BadInput
+from cldd_core.registry import audit, disclosure, frames
+from cldd_core.registry.access import Permission
+from cldd_core.specs.base import Digest, Id, Spec
+from cldd_core.specs.frame import Exposures, LabelUpdate, MaturityReport, Retirement, StoredFrame
+from cldd_core.specs.ledger import LedgerPage
+from cldd_core.specs.manifest import Manifest
+from cldd_service.api.context import Db, Limit, Offset, Who, guarded_router, needs
+from cldd_service.api.uploads import MAX_UPLOAD_BYTES, on_disk
+
+MAX_MANIFEST_BYTES = 2**20
 
 router = guarded_router("frames")
+governs = needs(Permission.GOVERN)
+multipart = Form(media_type="multipart/form-data")
+
+
+class FrameUpload(Spec):
+    file: UploadFile
+    """CSV or other delimited text, gzip, xlsx or Parquet."""
+    manifest: UploadFile | str
+    """The manifest, as JSON."""
+
+
+class LabelUpload(LabelUpdate):
+    file: UploadFile | None = None
+    """The ID and outcome columns, and the dates of labels if the manifest names them."""
+
+
+@router.post("/frames", status_code=201, openapi_extra=governs, max_body_size=MAX_UPLOAD_BYTES)
+def add_frame(db: Db, caller: Who, form: Annotated[FrameUpload, multipart]) -> StoredFrame:
+    """Freeze a frame as the newest of its series. The same table and manifest give the same ID."""
+    from cldd_core.registry import freezing  # loads pandas
+
+    sent = form.manifest if isinstance(form.manifest, str) else form.manifest.file.read(MAX_MANIFEST_BYTES)
+    try:
+        manifest = Manifest.parse(json.loads(sent))
+    except (ValueError, RecursionError):
+        raise BadInput("This is not JSON.", field="manifest", remedy="Send the manifest as JSON.") from None
+    with on_disk(form.file) as path:
+        return freezing.add(db, caller, path, manifest)
+
+
+@router.get("/frames")
+def list_frames(db: Db, caller: Who, limit: Limit = 100, offset: Offset = 0) -> list[StoredFrame]:
+    return frames.list_frames(db, caller, limit, offset)
+
+
+@router.get("/frames/{frame_id}")
+def get_frame(db: Db, caller: Who, frame_id: Id) -> StoredFrame:
+    return frames.get(db, caller, frame_id)
+
+
+@router.get(
+    "/frames/{frame_id}/features.csv",
+    openapi_extra=needs(Permission.SUBMIT),
+    response_class=Response,
+    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
+)
+def get_features(db: Db, caller: Who, frame_id: Id, policy_digest: Digest | None = None) -> Response:
+    """The IDs and the manifest's features, with no labels. The ledger records the download."""
+    return Response(disclosure.features(db, caller, frame_id, policy_digest), media_type="text/csv")
+
+
+@router.get("/frames/{frame_id}/maturity", openapi_extra=governs)
+def get_maturity(db: Db, caller: Who, frame_id: Id, as_of: date | None = None) -> MaturityReport:
+    """The outcomes as they were known on a day: by default the latest."""
+    return disclosure.maturity(db, caller, frame_id, as_of)
+
+
+@router.get("/frames/{frame_id}/ledger")
+def get_access_ledger(
+    db: Db, caller: Who, frame_id: Id, after: Offset = 0, limit: Limit = 1000
+) -> LedgerPage:
+    """Who has seen how much of the frame. Developers and gates see their own team's entries."""
+    return audit.entries(db, caller, after, limit, frames.get(db, caller, frame_id).id)
+
+
+@router.post("/frames/{frame_id}/labels", openapi_extra=governs, max_body_size=MAX_UPLOAD_BYTES)
+def add_labels(db: Db, caller: Who, frame_id: Id, form: Annotated[LabelUpload, multipart]) -> StoredFrame:
+    """Append late or corrected outcomes. A change withdraws any eligibility that rested on the old ones."""
+    from cldd_core.registry import freezing
+
+    with on_disk(form.file) if form.file else nullcontext() as path:
+        return freezing.add_labels(db, caller, frame_id, path, form)
+
+
+@router.post("/frames/{frame_id}/exposures", openapi_extra=governs)
+def import_exposures(db: Db, caller: Who, frame_id: Id, exposures: Exposures) -> StoredFrame:
+    """Record disclosures made outside the service. The frame becomes `regression` for good."""
+    return frames.import_exposures(db, caller, frame_id, exposures)
+
+
+@router.post("/frames/{frame_id}/retire", openapi_extra=governs)
+def retire_frame(db: Db, caller: Who, frame_id: Id, retirement: Retirement) -> StoredFrame:
+    """Make the frame `regression` for good. It stays usable for diagnosis."""
+    return frames.retire(db, caller, frame_id, retirement)

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cldd_core.errors import BadInput
+from cldd_service.cli.policy_files import PolicyRef, is_policy_id, read_policy
 from cldd_service.cli.session import HELD, AsJson, Standard, answer, connect, say
-from cldd_service.cli.spec_files import PolicyRef, is_policy_id, read_spec
 from cldd_service.cli.tables import table
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ commands = typer.Typer()
 def ask_gate(service: "Connection", policy: str, standard: str) -> "Response":
     if is_policy_id(policy):
         return service.get("/v1/gate", policy=policy, standard=standard)
-    return service.post("/v1/gate", json={"policy": read_spec(Path(policy)), "standard": standard})
+    return service.post("/v1/gate", json={"policy": read_policy(Path(policy)), "standard": standard})
 
 
 @commands.command()
@@ -45,12 +46,25 @@ def ledger(
 
 @commands.command()
 def verify(
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]", exists=True, dir_okay=False, help="A release packet, to check offline."
+        ),
+    ] = None,
+    digest: Annotated[
+        str | None, typer.Option(metavar="HASH", help="The digest that the packet must have.")
+    ] = None,
     head: Annotated[
         str | None, typer.Option(metavar="SEQ:HASH", help="A head that an earlier run printed.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check the ledger and all reports. Exit status 1 if anything was altered."""
+    """Check the ledger and all reports, or one packet. Exit status 1 if anything was altered."""
+    if (file and head) or (digest and not file):
+        raise BadInput("--head is for the ledger, and --digest for a packet.", remedy="Leave one out.")
+    if file:
+        raise typer.Exit(0 if _verify_packet(file, digest, as_json) else HELD)
     with connect() as service:
         response = service.get("/v1/verification", head=head)
     if not answer(response, as_json, _show_verification)["ok"]:
@@ -63,6 +77,23 @@ def show_gate(gate: dict[str, Any]) -> None:
     if gate["reports"]:
         say(f"  Evidence: {', '.join(gate['evidence'])} ({', '.join(gate['reports'])}).")
     say(*(f"  Note: {note}" for note in gate["notes"]))
+
+
+def _verify_packet(file: Path, digest: str | None, as_json: bool) -> bool:
+    from cldd_core.gate import packet
+
+    result = packet.verify(file.read_bytes(), digest)
+    if as_json:
+        typer.echo(result.model_dump_json())
+    elif result.ok and (promotion := result.promotion):
+        say(f"Intact. Policy {promotion.policy_id} met {promotion.standard} on {promotion.at:%F}.")
+        say(
+            f"Digest: {result.digest}",
+            *([] if digest else ["Compare it with the promotion's, or pass --digest."]),
+        )
+    else:
+        say("ALTERED.", *result.faults)
+    return result.ok
 
 
 def _show_ledger(page: dict[str, Any]) -> None:

@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
+from cldd_service.cli.policy_files import PolicyRef, stored_policy
 from cldd_service.cli.results import CsvFile, HtmlFile, deliver
 from cldd_service.cli.session import AsJson, Standard, answer, connect, say
-from cldd_service.cli.spec_files import PolicyRef, SpecFile, read_spec, stored_policy_id
+from cldd_service.cli.spec_files import SpecFile, read_spec
 from cldd_service.cli.tables import table
 
 commands = typer.Typer()
@@ -28,7 +29,7 @@ def qualify(
 ) -> None:
     """Test a policy's recipe under a standard, on draws that the service picks."""
     with connect() as service:
-        request = {"policy_id": stored_policy_id(service, policy), "standard": standard}
+        request = {"policy_id": stored_policy(service, policy)["id"], "standard": standard}
         deliver(
             service, service.post("/v1/qualifications", json=request).json()["report_id"], as_json, csv, html
         )

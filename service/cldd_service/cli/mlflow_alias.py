@@ -6,8 +6,8 @@ import typer
 
 from cldd_core.errors import BadInput, Conflict, Unavailable
 from cldd_service.cli.evidence import ask_gate, show_gate
+from cldd_service.cli.policy_files import PolicyRef
 from cldd_service.cli.session import HELD, AsJson, Document, Standard, answer, connect, printable
-from cldd_service.cli.spec_files import PolicyRef
 
 POLICY_TAG = "cldd.policy_id"
 

@@ -1,21 +1,16 @@
 """Spec files: YAML, or JSON, which YAML 1.2 includes."""
 
 import json
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from cldd_core.errors import BadInput
 
-if TYPE_CHECKING:
-    from cldd_core.connection import Connection
-
 SpecFile = Annotated[
     Path, typer.Argument(metavar="SPEC", exists=True, dir_okay=False, help="A YAML or JSON file.")
 ]
-PolicyRef = Annotated[str, typer.Argument(metavar="POLICY", help="A policy's spec file, or its ID.")]
 
 
 def read_spec(path: Path) -> dict[str, Any]:
@@ -34,19 +29,3 @@ def read_spec(path: Path) -> dict[str, Any]:
     if not isinstance(plain, dict):
         raise BadInput("A spec is a mapping.", field=str(path), remedy="Write it as `key: value` lines.")
     return plain
-
-
-def is_policy_id(policy: str) -> bool:
-    if Path(policy).is_file():
-        return False
-    if not re.fullmatch(r"policy_[0-9a-f]+", policy):
-        remedy = "Give a spec file, or the ID that `cldd policy add` printed."
-        raise BadInput(f"{policy!r} is neither a file nor a policy's ID.", field="POLICY", remedy=remedy)
-    return True
-
-
-def stored_policy_id(service: "Connection", policy: str) -> str:
-    """The ID of a policy given either way. A spec file is stored first."""
-    if is_policy_id(policy):
-        return policy
-    return str(service.post("/v1/policies", json=read_spec(Path(policy))).json()["id"])

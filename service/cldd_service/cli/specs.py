@@ -4,6 +4,7 @@ from typing import Any
 
 import typer
 
+from cldd_service.cli.policy_files import read_policy
 from cldd_service.cli.session import AsJson, answer, connect, say
 from cldd_service.cli.spec_files import SpecFile, read_spec
 from cldd_service.cli.tables import table
@@ -19,7 +20,8 @@ commands.add_typer(standard, name="standard")
 def add_policy(spec: SpecFile, as_json: AsJson = False) -> None:
     """Freeze a policy and print its ID."""
     with connect() as service:
-        answer(service.post("/v1/policies", json=read_spec(spec)), as_json, lambda stored: say(stored["id"]))
+        response = service.post("/v1/policies", json=read_policy(spec, service))
+    answer(response, as_json, lambda stored: say(stored["id"]))
 
 
 @policy.command("list")

@@ -1,0 +1,122 @@
+"""A release packet: all that a promotion rested on, in one file that can be checked with no database."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from cldd_core.canonical import canonical_bytes, content_id, digest_of
+from cldd_core.errors import BadInput
+from cldd_core.gate.decide import Facts, Holdout, decide
+from cldd_core.specs.base import Digest, Spec
+from cldd_core.specs.frame import FrozenFrame, LabelState
+from cldd_core.specs.gate import GateAnswer
+from cldd_core.specs.ledger import Head, PacketVerification
+from cldd_core.specs.policy import Policy
+from cldd_core.specs.promotion import Promotion
+from cldd_core.specs.standard import Standard
+
+FORMAT = "cldd-release-packet-1"
+
+Document = dict[str, Any]
+
+
+class Content(Spec):
+    """Each document is as it was stored, so it still has the digest that its ledger entry gives."""
+
+    promotion: Promotion
+    gate: GateAnswer
+    policy: Document
+    standard: Document
+    qualification: Document | None
+    evaluation: Document | None
+    detail: Document | None
+    frame: Document | None
+    live_digest: Digest | None
+    ledger: list[Document]
+    """Every entry about those documents, the frame's access ledger included."""
+    ledger_head: Head
+
+
+def seal(content: Content) -> tuple[bytes, str]:
+    """The file, and the digest that the ledger keeps of it."""
+    return canonical_bytes({"format": FORMAT, "digest": digest_of(content), "content": content}), digest_of(
+        content
+    )
+
+
+def verify(file: bytes, expected_digest: str | None = None) -> PacketVerification:
+    try:
+        packet = json.loads(file)
+        recognised = packet["format"] == FORMAT
+    except (ValueError, KeyError, TypeError, RecursionError):
+        recognised = False
+    if not recognised:
+        raise BadInput("This is not a release packet.", field="FILE", remedy="Export one with `cldd packet`.")
+    faults, found, content = [], None, None
+    try:
+        found = digest_of(packet["content"])
+        if found != packet["digest"]:
+            faults.append("The packet does not match its own digest.")
+        if expected_digest not in (None, found):
+            faults.append("The packet does not have the digest that was expected.")
+        content = Content.model_validate(packet["content"])
+        faults.extend(_faults(content))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        faults.append("A part of the packet is missing or malformed.")
+    return PacketVerification(
+        ok=not faults,
+        digest=found,
+        promotion=content.promotion if content else None,
+        head=content.ledger_head if content else None,
+        faults=faults,
+    )
+
+
+def _faults(content: Content) -> Iterator[str]:
+    hashes = {content.ledger_head.seq: content.ledger_head.hash}
+    for entry in content.ledger:
+        intact = digest_of({key: value for key, value in entry.items() if key != "hash"}) == entry["hash"]
+        if not intact or hashes.setdefault(entry["seq"], entry["hash"]) != entry["hash"]:
+            yield f"Ledger entry {entry['seq']} was edited."
+        if entry["seq"] > content.ledger_head.seq or hashes.get(entry["seq"] - 1) not in (
+            None,
+            entry["previous"],
+        ):
+            yield f"Ledger entry {entry['seq']} does not fit the chain."
+
+    def recorded(subject: str | None, action: str) -> list[Document]:
+        return [e["facts"] for e in content.ledger if (e["subject"], e["action"]) == (subject, action)]
+
+    team, standard_id = content.promotion.team, content_id("standard", digest_of(content.standard))
+    documents = [
+        ("policy", content.policy, content.promotion.policy_id, "policy.added", "digest"),
+        ("standard", content.standard, standard_id, "standard.added", "digest"),
+    ]
+    for name, report in (("qualification", content.qualification), ("evaluation", content.evaluation)):
+        documents += [(name, report, report["id"], "report.sealed", "digest")] if report else []
+    holdout = None
+    if content.evaluation:
+        frame_id = content.evaluation["frame_id"]
+        documents.append(
+            ("detail", content.detail or {}, content.evaluation["id"], "report.sealed", "detail_digest")
+        )
+        documents.append(("frame", content.frame or {}, frame_id, "frame.added", "digest"))
+        labels = recorded(frame_id, "frame.labelled")[-1]["labels"]
+        overlaps = [facts["fault"] for facts in recorded(frame_id, "frame.overlapped") if facts["of"] == team]
+        holdout = Holdout(
+            FrozenFrame.model_validate(content.frame),
+            LabelState.model_validate({key: labels[key] for key in LabelState.model_fields}),
+            blind=not recorded(frame_id, "frame.unblinded"),
+            evaluation=content.evaluation,
+            overlap=next(iter(overlaps), None),
+            live_digest=content.live_digest,
+        )
+    for name, document, subject, action, key in documents:
+        if digest_of(document) not in [facts[key] for facts in recorded(subject, action)]:
+            yield f"The {name} does not match its ledger entry."
+
+    policy = Policy.model_validate(content.policy).stored(content.promotion.policy_id or "", team)
+    answer = decide(Facts(policy, Standard.model_validate(content.standard), content.qualification, holdout))
+    promotion = content.promotion
+    if not answer.eligible or (answer.standard, answer.reports) != (promotion.standard, promotion.reports):
+        yield f"On this evidence the gate does not support the promotion ({answer.decision})."

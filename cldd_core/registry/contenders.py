@@ -1,0 +1,69 @@
+"""Readying policies to be scored on some rows, and refusing those that could not be. Loads pandas."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+import sqlalchemy as sa
+
+from cldd_core.canonical import digest
+from cldd_core.errors import BadInput
+from cldd_core.holdout.decisions import try_out
+from cldd_core.holdout.scores_file import read_scores
+from cldd_core.jobs import InMemory
+from cldd_core.registry import artifacts
+from cldd_core.registry.access import Caller
+from cldd_core.specs.checkpoint import Decision
+from cldd_core.specs.evaluation import Contender
+from cldd_core.specs.policy import StoredPolicy
+from cldd_core.store import blobs
+from cldd_core.store.database import Database
+
+
+@dataclass
+class Lineup:
+    db: Database
+    caller: Caller
+    features: pd.DataFrame
+    ids: "pd.Series[str] | None"
+    id_name: str
+    _scores: dict[str, bytes] = field(default_factory=dict)
+
+    def enter(self, policy: StoredPolicy, decision: Decision | None, scores_file: str | None) -> Contender:
+        checkpoint = policy.checkpoint
+        if checkpoint is None or decision is None:
+            detail = f"Policy {policy.id} has no {'decision' if checkpoint else 'checkpoint'}."
+            raise BadInput(
+                detail, field="policy_id", remedy="A trained model needs `checkpoint` and `decision`."
+            )
+        if (checkpoint.kind == "scores") != (scores_file is not None):
+            detail = f"Policy {policy.id} has a checkpoint of kind {checkpoint.kind}."
+            remedy = "Send no scores for it." if scores_file else "Send its scores, with --scores FILE."
+            raise BadInput(detail, field="scores", remedy=remedy)
+        scores, needed = None, {}
+        if scores_file:
+            if self.ids is None:
+                raise BadInput(
+                    "The book has no IDs to match scores by.", field="book_id", remedy="Add it with --id."
+                )
+            content = artifacts.read(self.db, self.caller, scores_file, "scores")
+            aligned = read_scores(content, self.id_name, self.ids, checkpoint.scale).astype("<f8").tobytes()
+            scores = digest(aligned)
+            self._scores[scores] = needed[scores] = aligned
+        elif checkpoint.kind == "onnx":
+            needed[checkpoint.digest] = artifacts.read(
+                self.db, self.caller, checkpoint.digest, "checkpoint.digest"
+            )
+        contender = Contender(
+            policy_id=policy.id,
+            policy_digest=policy.policy_digest,
+            checkpoint=checkpoint,
+            decision=decision,
+            scores_file=scores_file,
+            scores=scores,
+        )
+        try_out(contender, self.features, InMemory(blobs=needed))
+        return contender
+
+    def store_scores(self, tx: sa.Connection) -> None:
+        for content in self._scores.values():
+            blobs.put(tx, content)

@@ -1,0 +1,38 @@
+"""Starting a threshold selection. It runs on a book, never on a frame. Loads pandas."""
+
+from cldd_core.canonical import content_id
+from cldd_core.errors import BadInput
+from cldd_core.holdout.integrity import share_entities
+from cldd_core.registry import books, jobs, policies
+from cldd_core.registry.access import Caller, Permission
+from cldd_core.registry.contenders import Lineup
+from cldd_core.registry.inputs import StoredInputs
+from cldd_core.specs.checkpoint import Decision
+from cldd_core.specs.job import Job
+from cldd_core.specs.threshold import ThresholdPlan, ThresholdRequest
+from cldd_core.store import ledger
+from cldd_core.store.database import Database
+
+KIND = "threshold"
+
+
+def submit(db: Database, caller: Caller, request: ThresholdRequest) -> Job:
+    caller.require(Permission.SUBMIT)
+    policy, summary = policies.get(db, caller, request.policy_id), books.get(db, caller, request.book_id)
+    if not summary.known:
+        raise BadInput("The book has no outcomes.", field="book_id", remedy="Add it with --outcome.")
+    inputs = StoredInputs(db)
+    book, trained_on = inputs.book(request.book_id), policy.checkpoint and policy.checkpoint.trained_on
+    if trained_on and (trained_on == request.book_id or share_entities(book, inputs.book(trained_on))):
+        detail = "The model was trained on borrowers in this book, so its risk there would look too low."
+        raise BadInput(
+            detail, field="book_id", remedy="Use other borrowers: `cldd frame split` sets some aside."
+        )
+    id_name = next((column.name for column in summary.columns if column.role == "id"), "")
+    lineup = Lineup(db, caller, book.features, book.ids, id_name)
+    contender = lineup.enter(policy, policy.decision or Decision(accept_at_or_below=1), request.scores)
+    plan = ThresholdPlan(request=request, contender=contender)
+    report_id, units = content_id("report", caller.team, KIND, plan), jobs.split(db, KIND, plan)
+    with ledger.locked(db) as tx:
+        lineup.store_scores(tx)
+        return jobs.lookup(tx, report_id) or jobs.start(tx, caller, report_id, caller.team, KIND, plan, units)

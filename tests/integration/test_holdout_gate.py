@@ -1,0 +1,332 @@
+"""Each way in which a holdout earns, or is denied, an eligible answer."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.holdout import CARD, Bank, loans, ok, with_columns
+from tests.support.service import SOUND, quick_standard
+
+SCORES = {"kind": "scores", "digest": "sha256:" + "a" * 64}
+
+
+@pytest.fixture
+def bank(service):
+    return Bank(service)
+
+
+def test_a_sound_checkpoint_is_eligible_until_a_label_is_revised(any_service):
+    bank = Bank(any_service)
+    policy = bank.policy()
+    assert bank.reasons(policy) == ["hold:no-report"]
+    frame = bank.frame()
+    assert bank.frame(loans().sample(frac=1, random_state=1)) == frame
+    verdict = bank.evaluate(policy, frame)
+    sealed = bank.developer.get(f"/v1/reports/{verdict['id']}").content
+    answer = bank.pipeline.gate(policy, "cards")
+    assert (verdict["verdict"], answer["decision"]) == ("pass", "eligible:registry-review")
+    assert (answer["evidence"], answer["reports"]) == (["holdout"], [verdict["id"]])
+    assert bank.reasons(bank.policy(name="renamed")) == []
+
+    ok(bank.labels(frame, loans()))
+    assert bank.reasons(policy) == []
+    ok(bank.labels(frame, loans().query("status == 'Fully Paid'").head(1).assign(status="Charged Off")))
+    assert bank.reasons(policy) == ["hold:labels-revised"]
+    assert bank.developer.get(f"/v1/reports/{verdict['id']}").content == sealed
+    assert ok(bank.validator.get("/v1/verification"))["faults"] == []
+
+
+def test_a_failing_slice_comes_before_the_other_reasons(bank):
+    policy = bank.policy()
+    verdict = bank.evaluate(policy, bank.frame(loans(south_rate=0.4), criteria=strict(min_coverage=0.95)))
+    assert bank.reasons(policy) == ["hold:minority-quality", "hold:selective-risk", "hold:coverage"]
+    assert {each["value"]: each["passed"] for each in bank.detail(verdict)["slices"]} == {
+        "north": True,
+        "south": False,
+    }
+
+
+def strict(**changes):
+    return {"max_risk": 0.05, "slices": [{"column": "region", "max_risk": 0.08}], **changes}
+
+
+def test_a_named_slice_that_is_absent_is_a_hold(bank):
+    policy = bank.policy()
+    bank.evaluate(
+        policy, bank.frame(criteria=strict(slices=[{"column": "region", "values": ["North", "east"]}]))
+    )
+    assert bank.reasons(policy) == ["hold:minority-quality"]
+
+
+def test_the_first_four_reasons_keep_their_order(bank):
+    policy = bank.policy({**CARD, "trained_on": None})
+    frame = bank.frame(loans(south_rate=0.15), metric_revision="another")
+    bank.evaluate(policy, frame)
+    ok(bank.validator.post(f"/v1/frames/{frame}/retire", json={"reason": "Spent."}))
+    first = ["hold:not-blind", "hold:frame-integrity", "hold:metric-revision", "hold:minority-quality"]
+    assert bank.reasons(policy)[:4] == first
+
+
+@pytest.mark.parametrize(
+    ("table", "form", "fault"),
+    [
+        (loans("u", 50, "2019-01-01").replace("cu7", "CF7"), {}, "shares an entity"),
+        (loans("u", 50, "2019-11-01"), {}, "not before the frame"),
+        (loans("u", 50, "2019-01-01"), {"decided_at": "issued"}, "no entity keys"),
+    ],
+)
+def test_a_training_book_that_is_not_apart_fails_integrity(bank, table, form, fault):
+    policy = bank.policy({**CARD, "trained_on": bank.book(table, **form)})
+    bank.evaluate(policy, bank.frame())
+    answer = bank.pipeline.gate(policy, "cards")
+    assert answer["reasons"] == ["hold:frame-integrity"]
+    assert fault in answer["explanations"][0]
+
+
+@pytest.mark.parametrize("added", ["before", "after"])
+def test_any_other_book_of_the_team_counts_too(bank, added):
+    policy, frame = bank.policy(), bank.frame()
+    if added == "after":
+        assert bank.evaluate(policy, frame)["verdict"] == "pass"
+    bank.book(loans().head(60), decided_at="issued")
+    bank.evaluate(policy, frame)
+    assert bank.reasons(policy) == ["hold:frame-integrity"]
+
+
+def test_an_immature_frame_is_refused_uncharged_and_only_validators_see_provisional_figures(bank):
+    policy, frame = bank.policy(), bank.frame(as_of="2020-04-15")
+    refused = bank.submit(policy, frame)
+    assert (refused.status_code, refused.json()["code"]) == (409, "frame-immature")
+    assert bank.submit(policy, frame, provisional=True).status_code == 403
+    early = bank.evaluate(policy, frame, by=bank.validator, provisional=True)
+    assert (early["verdict"], early["candidates"][0]["reasons"]) == ("hold", ["hold:frame-integrity"])
+    assert bank.detail(early)["maturity"]["provisional"]
+    assert (bank.reasons(policy), bank.looks_spent(frame)) == (["hold:frame-integrity", "hold:no-report"], 0)
+
+    assert ok(bank.labels(frame, loans()))["mature"]
+    assert bank.submit(policy, frame, by=bank.validator, provisional=True).json()["code"] == "frame-mature"
+    assert bank.evaluate(policy, frame)["verdict"] == "pass"
+    rebuilt = bank.evaluate(policy, frame, by=bank.validator, provisional=True, as_of="2020-04-15")
+    assert bank.detail(rebuilt)["risk"] == bank.detail(early)["risk"]
+
+
+def test_moving_the_date_alone_ripens_no_good_label(bank):
+    policy, frame = bank.policy(), bank.frame(as_of="2020-04-15")
+    assert ok(bank.labels(frame, None))["mature"]
+    assert bank.detail(bank.evaluate(policy, frame))["risk"]["labelled"]["unresolved"] > 300
+    assert "hold:selective-risk" in bank.reasons(policy)
+
+
+def test_booked_loans_alone_need_the_standards_consent(bank):
+    bank.validator.add("standards", {"name": "whole", "holdout": {"series": "cards"}})
+    policy = bank.policy()
+    bank.evaluate(policy, bank.frame())
+    assert bank.reasons(policy, standard="whole") == ["hold:unlabelled-swap-ins"]
+
+
+@pytest.mark.parametrize(
+    ("explored", "stress", "basis", "reasons"),
+    [
+        (0, None, "unbounded", ["hold:unlabelled-swap-ins"]),
+        (0, 2, "stress-multiple", []),
+        (0, 100, "stress-multiple", ["hold:selective-risk"]),
+        (0.6, None, "explored", []),
+    ],
+)
+def test_swap_ins_are_bounded_or_held(bank, explored, stress, basis, reasons):
+    table = loans(rows=2000).assign(funded=lambda t: (t.income > 40).astype(int))
+    table["explored"] = (table.funded == 0) & (np.random.default_rng(1).random(len(table)) < explored)
+    columns = with_columns(funded="funded", explored="explored")
+    frame = bank.frame(
+        table, population="applicants", columns=columns, stress_multiple=stress, criteria={"max_risk": 0.05}
+    )
+    policy = bank.policy()
+    detail = bank.detail(bank.evaluate(policy, frame))
+    risk, swap_ins = detail["risk"], table.query("30 <= income <= 40")
+    assert (risk["swap_in_basis"], bank.reasons(policy)) == (basis, reasons)
+    assert (risk["swap_ins"], risk["unlabelled_swap_ins"]) == (len(swap_ins), (~swap_ins.explored).sum())
+    assert risk["labelled"]["alpha"] == (0.025 if explored else 0.05)
+    share, multiple = risk["swap_in_share"], detail["settlement"]["break_even_multiple"]
+    assert risk["labelled"]["upper"] * (1 - share + share * multiple) == pytest.approx(0.05)
+    assert (detail["settlement"]["declines_to_fund"] is None) == (stress == 100)
+
+
+def test_a_challenger_that_ranks_worse_is_held_and_an_identical_one_is_not_superior(bank):
+    table = loans().assign(old_pd=lambda t: np.where(t.income < 30, 0.3, 0.005))
+    frame = bank.frame(table, columns=with_columns(incumbent_pd="old_pd"), looks=2)
+    # It accepts only sound loans, but ranks a third of them as the worst of all.
+    bands = [{"below": 30, "points": 500}, {"below": 70, "points": 700}, {"points": 400}]
+    muddled = bank.policy({"kind": "scorecard", "characteristics": [{"column": "income", "bands": bands}]})
+    bank.evaluate(muddled, frame)
+    assert bank.reasons(muddled, bank.validator) == ["hold:worse-than-incumbent"]
+
+    verdict = bank.evaluate(bank.policy(), frame, incumbent_id=bank.policy(name="twin"))
+    twin = bank.detail(verdict)["paired"][1]
+    assert (verdict["verdict"], twin["superior"]) == ("pass", False)
+    assert {
+        tuple(d["difference"][k] for k in ("low", "value", "high")) for d in twin["differences"].values()
+    } == {(0, 0, 0)}
+    assert [cell["rows"] for cell in twin["cells"][1:3]] == [0, 0]
+
+
+def test_only_the_newest_frame_counts_and_it_may_not_reuse_rows(bank):
+    policy, first = bank.policy(), bank.frame()
+    bank.evaluate(policy, first)
+    assert bank.send_frame(pd.concat([loans("g"), loans().head(1)])).json()["code"] == "rows-reused"
+    assert bank.send_frame(columns=with_columns("id")).json()["code"] == "rows-reused"
+    second = ok(bank.send_frame(loans("g", seed=1).query("income > 20")))
+    assert (second["predecessor"], bank.reasons(policy)) == (first, ["hold:no-report"])
+    (change,) = bank.detail(bank.evaluate(policy, second["id"]))["population_change"]
+    assert change["earlier_frame_id"] == first
+    assert change["psi"] > 0.02
+
+
+def test_a_checkpoint_needs_holdout_evidence_unless_the_standard_waives_it(bank):
+    bank.validator.add("standards", quick_standard())
+    bank.validator.add("standards", quick_standard("lenient") | {"allow_recipe_only": True})
+    bank.validator.add("standards", quick_standard("both") | {"holdout": {"series": "cards"}})
+    policy = bank.developer.add("policies", {"name": "both", "recipe": SOUND, "checkpoint": CARD})["id"]
+    for standard in ("quick", "lenient"):
+        bank.developer.add("qualifications", {"policy_id": policy, "standard": standard})
+    bank.service.work()
+    assert (
+        bank.reasons(policy, standard="quick") == bank.reasons(policy, standard="both") == ["hold:no-report"]
+    )
+    assert bank.reasons(policy, standard="lenient") == []
+    no_recipe = bank.developer.post(
+        "/v1/qualifications", json={"policy_id": bank.policy(), "standard": "quick"}
+    )
+    assert no_recipe.status_code == 422
+
+
+def test_cancelling_renaming_and_changing_the_policy_win_no_second_look(bank):
+    frame = bank.frame()
+    report = ok(bank.submit(bank.policy(), frame))["report_id"]
+    bank.developer.post(f"/v1/reports/{report}/cancel")
+    assert ok(bank.submit(bank.policy(name="renamed"), frame))["state"] == "cancelled"
+    refused = bank.submit(bank.policy(accept_at_or_below=0.04), frame)
+    assert (refused.status_code, refused.json()["code"]) == (409, "looks-spent")
+    actions = [entry["action"] for entry in ok(bank.developer.get("/v1/ledger"))["entries"]]
+    assert [actions.count(each) for each in ("frame.look", "job.cancelled", "policy.added")] == [1, 1, 3]
+
+
+def test_a_unit_delivered_twice_gives_one_report_and_one_charge(bank):
+    from cldd_core.store.tables import units
+
+    frame = bank.frame()
+    report = ok(bank.submit(bank.policy(), frame))["report_id"]
+    with bank.service.db.write() as tx:  # as if a worker had taken it and its lease had run out
+        tx.execute(units.update().values(fence=1, attempts=1))
+    bank.service.work()
+    assert ok(bank.submit(bank.policy(), frame))["report_id"] == report
+    bank.service.work()
+    entries = ok(bank.validator.get("/v1/ledger", params={"subject": report}))["entries"]
+    assert [entry["action"] for entry in entries] == ["evaluation.submitted", "report.sealed"]
+    assert bank.looks_spent(frame) == 1
+
+
+def test_with_several_looks_a_team_sees_a_bare_hold_and_a_pass_ends_them(bank):
+    frame, everyone = bank.frame(looks=4), bank.policy(accept_at_or_below=1)
+    held = bank.evaluate(everyone, frame)
+    assert (held["candidates"][0]["reasons"], held["alpha"]) == (["hold"], 0.0125)
+    assert bank.reasons(everyone) == bank.reasons(everyone, bank.developer) == ["hold"]
+    assert "hold:selective-risk" in bank.reasons(everyone, bank.validator)
+
+    pair = bank.evaluate(bank.policy(), frame, together_with=[bank.policy(accept_at_or_below=0.9)])
+    assert ([each["verdict"] for each in pair["candidates"]], pair["alpha"]) == (["pass", "hold"], 0.00625)
+    assert bank.evaluate(bank.policy(), frame)["id"] == pair["id"]
+    assert bank.submit(bank.policy(accept_at_or_below=0.04), frame).json()["code"] == "looks-spent"
+    assert bank.looks_spent(frame) == 2
+
+
+def test_a_failed_integrity_check_does_not_tell_whether_the_labels_would_have_passed(bank):
+    frame, untraced = bank.frame(looks=2), {**CARD, "trained_on": None}
+    sound, unsound = (bank.evaluate(bank.policy(untraced, accept_at_or_below=at), frame) for at in (0.05, 1))
+    assert (
+        sound["candidates"][0]["reasons"] == unsound["candidates"][0]["reasons"] == ["hold:frame-integrity"]
+    )
+
+
+def test_forty_concurrent_submissions_spend_exactly_three_looks(any_service):
+    bank = Bank(any_service)
+    frame = bank.frame(loans(rows=200), looks=3)
+    policies = [bank.policy(accept_at_or_below=0.01 + number / 1000) for number in range(40)]
+    with ThreadPoolExecutor(40) as pool:
+        statuses = list(pool.map(lambda policy: bank.submit(policy, frame).status_code, policies))
+    assert sorted(statuses) == [202] * 3 + [409] * 37
+    assert (bank.looks_spent(frame), len(ok(bank.developer.get("/v1/jobs")))) == (3, 3)
+
+
+def test_a_faulty_scores_file_is_refused_before_a_look_is_charged(bank):
+    frame, policy = bank.frame(), bank.policy(SCORES)
+    scores = loans().assign(pd=lambda t: np.where(t.income < 30, 0.3, 0.01))[["loan", "pd"]]
+    for faulty, cause in [
+        (scores[1:], "no score for 1 of the rows: 'f000000'"),
+        (pd.concat([scores, scores[:1]]), "the same ID as on line 2"),
+        (scores.replace("f000003", "x"), "'x' on line 5"),
+        (scores.replace(0.3, 1.4), "not a probability"),
+        (scores.replace(0.3, -0.2), "not a probability"),
+        (scores.replace(0.3, np.nan), "where a score is needed"),
+    ]:
+        refused = bank.submit(policy, frame, scores={policy: bank.upload(faulty)})
+        assert (refused.status_code, cause in refused.json()["detail"]) == (422, True), refused.text
+    assert bank.submit(policy, frame).status_code == 422
+    assert bank.looks_spent(frame) == 0
+
+    sent = bank.upload(scores)
+    verdict = bank.evaluate(policy, frame, scores={policy: sent})
+    assert (verdict["verdict"], verdict["candidates"][0]["scores_digest"]) == ("pass", sent)
+    assert bank.evaluate(policy, frame, scores={policy: bank.upload(scores[::-1])})["id"] == verdict["id"]
+
+
+def test_releasing_detail_or_importing_an_exposure_ends_blindness(bank):
+    policy, frame = bank.policy(), bank.frame()
+    report = f"/v1/reports/{bank.evaluate(policy, frame)['id']}"
+    assert bank.developer.get(f"{report}/detail").status_code == 403
+    assert ok(bank.validator.post(f"{report}/release"))["status"] == "regression"
+    assert bank.developer.get(f"{report}/detail").status_code == 200
+    assert bank.reasons(policy) == ["hold:not-blind"]
+    diagnosis = bank.evaluate(bank.policy(accept_at_or_below=0.04), frame)
+    assert (diagnosis["look"], diagnosis["candidates"][0]["reasons"]) == (None, ["hold:not-blind"])
+
+    successor = bank.frame(loans("g"))
+    seen = {"exposures": [{"at": "2021-03-01", "who": "model team", "scope": "detail"}]}
+    assert {bank.validator.add(f"frames/{successor}/exposures", seen)["status"] for _ in range(2)} == {
+        "regression"
+    }
+    actions = [
+        entry["action"] for entry in ok(bank.validator.get(f"/v1/frames/{successor}/ledger"))["entries"]
+    ]
+    assert actions.count("frame.exposed") == 1
+
+
+def test_every_read_is_in_the_frames_ledger(bank):
+    policy, frame = bank.policy(), bank.frame()
+    bank.developer.get(f"/v1/frames/{frame}/features.csv")
+    verdict = bank.evaluate(policy, frame)
+    bank.detail(verdict)
+    bank.validator.get(f"/v1/frames/{frame}/maturity")
+    assert bank.reasons(policy) == bank.reasons(policy)
+    entries = ok(bank.validator.get(f"/v1/frames/{frame}/ledger"))["entries"]
+    reads = [entry["facts"] for entry in entries if entry["action"] == "frame.read"]
+    assert [(read["role"], read["scope"]) for read in reads] == [
+        ("developer", "features"),
+        ("developer", "verdict"),
+        ("validator", "detail"),
+        ("validator", "provisional"),
+        ("gate", "verdict"),
+    ]
+    assert reads[1]["policy_digests"] == [verdict["candidates"][0]["policy_digest"]]
+    assert {read["metric_revision"] for read in reads} == {verdict["metric_revision"]}
+
+
+def test_a_threshold_is_chosen_on_a_book_that_the_model_has_not_seen(bank):
+    request = {"policy_id": bank.policy(), "max_risk": 0.05}
+    assert bank.developer.post("/v1/thresholds", json=request | {"book_id": bank.training}).status_code == 422
+    job = bank.developer.add("thresholds", request | {"book_id": bank.book(loans("s", start="2019-06-01"))})
+    bank.service.work()
+    report = ok(bank.developer.get(f"/v1/reports/{job['report_id']}"))
+    assert [step["passed"] for step in report["steps"]] == [True, False]
+    assert report["threshold"] == pytest.approx(1 / (1 + 50 * 2**5))
