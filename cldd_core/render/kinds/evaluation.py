@@ -5,19 +5,20 @@ from dataclasses import replace
 from cldd_core.render import words
 from cldd_core.render.blocks import Cell, Figure, Page, Section, Table
 from cldd_core.render.kinds import candidate
+from cldd_core.specs import reasons as holds
 from cldd_core.specs.evaluation import CandidateVerdict, Verdict
 from cldd_core.specs.evaluation_detail import Detail
 
 HOLDS = {
-    "hold": "the reason is kept from the team, so that the frame stays blind for its other looks",
-    "hold:not-blind": "the frame is no longer blind",
-    "hold:frame-integrity": "the frame is immature, or is not shown to be apart from the training data",
-    "hold:metric-revision": "the frame pins another revision of the metrics",
-    "hold:minority-quality": "a slice falls short of its criteria",
-    "hold:selective-risk": "defaults among the accepted are not shown to be within the limit",
-    "hold:coverage": "it accepts too few, or sends too many to review",
-    "hold:unlabelled-swap-ins": "it accepts declines whose risk nothing bounds",
-    "hold:worse-than-incumbent": "it does not stand up to the incumbent",
+    holds.UNDISCLOSED: "the reason is kept from the team, so that the frame stays blind for its other looks",
+    holds.NOT_BLIND: "the frame is no longer blind",
+    holds.FRAME_INTEGRITY: "the frame is immature, or is not shown to be apart from the training data",
+    holds.METRIC_REVISION: "the frame pins another revision of the metrics",
+    holds.MINORITY_QUALITY: "a slice falls short of its criteria",
+    holds.SELECTIVE_RISK: "defaults among the accepted are not shown to be within the limit",
+    holds.COVERAGE: "it accepts too few, or sends too many to review",
+    holds.UNLABELLED_SWAP_INS: "it accepts declines whose risk nothing bounds",
+    holds.WORSE_THAN_INCUMBENT: "it does not stand up to the incumbent",
 }
 
 
@@ -98,7 +99,7 @@ def _statement(report: Verdict, reasons: list[str]) -> str:
         return "The candidates were registered together, so they shared one look and split its alpha."
     if not reasons:
         return "It met every criterion that was frozen with the frame."
-    return f"It is held{': ' if reasons == ['hold'] else ' because '}{_explained(reasons)}."
+    return f"It is held{': ' if reasons == [holds.UNDISCLOSED] else ' because '}{_explained(reasons)}."
 
 
 def _explained(reasons: list[str]) -> str:

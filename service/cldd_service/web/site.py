@@ -1,0 +1,118 @@
+"""What every page shares: its guards, its headers, its templates and its paging."""
+
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Annotated, Any, Generic, TypeVar
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.routing import APIRoute
+from jinja2 import PackageLoader
+
+from cldd_core.errors import CLDDError, Forbidden, Unauthenticated
+from cldd_core.registry import sessions
+from cldd_core.registry.access import GRANTED, Permission
+from cldd_core.render.html import templates
+from cldd_core.render.kinds import setting
+from cldd_service.api.context import service_of
+from cldd_service.api.problems import as_error
+
+COOKIE = "cldd_session"
+PAGE_SIZE = 25
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+Item = TypeVar("Item")
+PageNumber = Annotated[int, Query(ge=1, le=10**6)]
+
+_TEMPLATES = templates(PackageLoader("cldd_service.web"))
+_TEMPLATES.globals["setting"] = setting
+
+
+def show(request: Request, template: str, /, status: int = 200, **context: object) -> HTMLResponse:
+    caller = getattr(request.state, "caller", None)
+    may = {permission.name for permission in Permission if caller and caller.role in GRANTED[permission]}
+    page = _TEMPLATES.get_template(template).render(request=request, caller=caller, may=may, **context)
+    return HTMLResponse(page, status)
+
+
+def go_to(path: str) -> RedirectResponse:
+    return RedirectResponse(path, HTTPStatus.SEE_OTHER)
+
+
+@dataclass(frozen=True)
+class Listing(Generic[Item]):
+    rows: Sequence[Item]
+    number: int
+    more: bool
+
+
+def paged(number: int, fetch: Callable[[int, int], Sequence[Item]], size: int = PAGE_SIZE) -> Listing[Item]:
+    """`fetch` takes a limit and an offset."""
+    rows = fetch(size + 1, (number - 1) * size)
+    return Listing(rows[:size], number, len(rows) > size)
+
+
+class _OpenPage(APIRoute):
+    """Refuses forms that other sites send, and shows errors as pages."""
+
+    def admit(self, request: Request) -> None:
+        if request.method not in ("GET", "HEAD") and _is_cross_site(request):
+            raise Forbidden(
+                "The form was sent from another site.", remedy="Send it from this site's own page."
+            )
+        with suppress(Unauthenticated):
+            request.state.caller = sessions.resume(service_of(request).db, request.cookies.get(COOKIE, ""))
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            try:
+                await run_in_threadpool(self.admit, request)
+                response = await handle(request)
+            except Unauthenticated:
+                wanted = f"{request.url.path}?{request.url.query}".rstrip("?")
+                response = go_to(
+                    f"/sign-in?{urlencode({'then': wanted if request.method == 'GET' else '/'})}"
+                )
+            except (CLDDError, RequestValidationError) as raised:
+                error = as_error(raised)
+                response = show(request, "error.html", error.status, error=error)
+            response.headers.update(HEADERS)
+            return response
+
+        return guarded
+
+
+class _SignedInPage(_OpenPage):
+    def admit(self, request: Request) -> None:
+        super().admit(request)
+        if not hasattr(request.state, "caller"):
+            raise Unauthenticated("This page needs a session.", remedy="Sign in.")
+
+
+def open_router() -> APIRouter:
+    return APIRouter(route_class=_OpenPage)
+
+
+def signed_in_router() -> APIRouter:
+    return APIRouter(route_class=_SignedInPage)
+
+
+def _is_cross_site(request: Request) -> bool:
+    """SameSite does not tell ports or sibling domains apart. Browsers mark every post with one of these."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site != "same-origin"
+    origin = request.headers.get("Origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("Host")
