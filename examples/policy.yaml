@@ -1,5 +1,7 @@
 name: smb-pd
 recipe:
-  learner: {kind: logistic, params: {C: 0.03}}
+  learner:
+    kind: sklearn-gbm
+    params: {max_iter: 40, learning_rate: 0.12, l2_regularization: 20, max_features: 0.5}
   calibration: none
-  lever: {kind: ipw}
+  lever: {kind: parcelling, multiple: 1.3}

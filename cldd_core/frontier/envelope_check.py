@@ -25,7 +25,8 @@ MIN_OF_EACH_FOR_A_GATE = 400
 STREAMS = Streams(0, ("envelope-check",))
 BLIND_SPOT = (
     "Dials cannot see selection on risk that the book's features do not show, such as an underwriter's "
-    "judgement or a score that was left out. Inside the envelope does not rule that out."
+    "judgement or a score that was left out. Inside the envelope does not rule that out. If the lender "
+    "decides on a column that the book set aside, add the book again and keep that column."
 )
 
 

@@ -26,6 +26,9 @@ CAVEATS = (
 UNCHECKED = (
     "The lender's real selection is unchecked. Severity 0.2 is far milder than most real credit policies."
 )
+UNEQUAL_ROWS = (
+    "Levers share each draw, but each is graded on the declines it did not train on, so their counts differ."
+)
 NEEDS_DECISION = "The anchor lever needs the incumbent's decision on each applicant that it scores."
 
 
@@ -66,6 +69,8 @@ class Summary:
             notes.append(NEEDS_DECISION)
         for spec in trial.worlds:
             notes += open_world(spec, self.inputs.book).notes(trial.applicants, experiment.cohorts)
+        if len(experiment.levers) > 1:
+            notes.append(UNEQUAL_ROWS)
         if lower_bound(trial.replicates, trial.replicates, experiment.alpha) < trial.min_hold_rate:
             notes.append(f"No severity can be certified with so few replicates ({trial.replicates}).")
         grades = [grade for result in self.results for played in result.rounds for grade in played.grades]

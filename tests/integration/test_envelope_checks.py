@@ -52,3 +52,15 @@ def test_a_qualification_checks_the_standards_applicants(service, severity, insi
     report = developer.get(sent.headers["location"]).json()
     assert (report["passed"], report["applicants_check"]["inside"]) == (True, inside)
     assert not any("unchecked" in note for note in report["notes"])
+
+
+def test_the_command_says_why_a_hard_cutoff_is_outside_and_exits_with_1(shell):
+    features = open_world(FlatWorld(), None).draw(600, Streams(1)).features
+    features.assign(approved=features["utilisation"] < 0.5).to_csv(shell.folder / "batch.csv", index=False)
+    book = shell.json("book", "add", "batch.csv", "--funded", "approved")["id"]
+    swept = shell.run("sweep", shell.spec("sweep.json", SWEEP | {"compare": [{"kind": "anchor"}]})).stdout
+    checked = shell.run("envelope", "check", swept.split()[1], book, status=1).stdout
+    assert "Envelope, to severity 0.2" in swept
+    assert "their cost" in swept
+    for said in ("OUTSIDE", "low_propensity_share is", "more predictable than those at severity 1"):
+        assert said in checked

@@ -30,7 +30,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check a book against a report's envelope. Exit status 1 means outside."""
-    with connect() as service:
+    with connect(runs_job=True) as service:
         job = service.post("/v1/envelope-checks", json={"report_id": report_id, "book_id": book_id}).json()
         report = deliver(service, job["report_id"], as_json, csv, html)
     if not report["inside"]:

@@ -2,7 +2,7 @@
 
 from cldd_service.cli.envelopes import show_batch, show_envelope
 from cldd_service.cli.session import Document, say
-from cldd_service.cli.tables import figure, table
+from cldd_service.cli.tables import table
 
 COSTS = {
     "declined_ece": "ECE",
@@ -50,7 +50,10 @@ def _show_levers(report: Document) -> None:
 
 
 def _interval(band: Document | None) -> str | None:
-    return f"{band['mean']:+.3f} ({figure(band['low'])} to {figure(band['high'])})" if band else None
+    if band is None:
+        return None
+    ends = "" if band["low"] is None else f" ({band['low']:+.3f} to {band['high']:+.3f})"
+    return f"{band['mean']:+.3f}{ends}"
 
 
 def _frontier_cells(frontier: Document) -> list[object]:
