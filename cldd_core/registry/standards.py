@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, content_id, digest
 from cldd_core.errors import Conflict, NotFound, Tampered
-from cldd_core.registry import books
+from cldd_core.registry import books, fidelity
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.specs.standard import BUILT_IN, Standard, StoredStandard
 from cldd_core.store import ledger
@@ -25,6 +25,7 @@ class Published:
 def add(db: Database, caller: Caller, standard: Standard) -> StoredStandard:
     caller.require(Permission.GOVERN)
     books.require_visible(db, caller, standard.frontier.book_ids if standard.frontier else ())
+    fidelity.require_faithful(db, standard.frontier.worlds if standard.frontier else ())
     with ledger.locked(db) as tx:
         published = _lookup(tx, standard.name) or _publish(tx, caller, standard)
     if published.spec != standard:

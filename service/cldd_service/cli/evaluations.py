@@ -45,7 +45,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Judge a policy's checkpoint on a frame. It spends a look."""
-    with connect() as service:
+    with connect(runs_job=True) as service:
         stored = [
             stored_policy(service, each) for each in (policy, *(others or []), *filter(None, [incumbent]))
         ]
@@ -97,7 +97,7 @@ def threshold(
     as_json: AsJson = False,
 ) -> None:
     """Find the loosest threshold whose risk on a book is shown to be within a limit."""
-    with connect() as service:
+    with connect(runs_job=True) as service:
         request = {
             "policy_id": stored_policy(service, policy)["id"],
             "book_id": book,

@@ -19,7 +19,7 @@ ReportId = Annotated[str, typer.Argument(metavar="ID", help="The report's ID.")]
 def sweep(spec: SpecFile, csv: CsvFile = None, html: HtmlFile = None, as_json: AsJson = False) -> None:
     """Explore a recipe's frontier on your own seed."""
     request = read_spec(spec)
-    with connect() as service:
+    with connect(runs_job=True) as service:
         deliver(service, service.post("/v1/sweeps", json=request).json()["report_id"], as_json, csv, html)
 
 
@@ -28,7 +28,7 @@ def qualify(
     policy: PolicyRef, standard: Standard, csv: CsvFile = None, html: HtmlFile = None, as_json: AsJson = False
 ) -> None:
     """Test a policy's recipe under a standard, on draws that the service picks."""
-    with connect() as service:
+    with connect(runs_job=True) as service:
         request = {"policy_id": stored_policy(service, policy)["id"], "standard": standard}
         deliver(
             service, service.post("/v1/qualifications", json=request).json()["report_id"], as_json, csv, html
@@ -61,6 +61,6 @@ def cancel(report_id: ReportId, as_json: AsJson = False) -> None:
 @commands.command()
 def retry(report_id: ReportId, as_json: AsJson = False) -> None:
     """Carry on with a failed or cancelled job, at no new charge."""
-    with connect() as service:
+    with connect(runs_job=True) as service:
         service.post(f"/v1/reports/{report_id}/retry")
         deliver(service, report_id, as_json)
