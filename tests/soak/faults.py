@@ -28,7 +28,10 @@ class Faults:
             dealt += self._rng.sample(kinds, len(kinds))
         return dealt[:count]
 
-    def thaw_those_due(self):
+    def mend(self):
+        """Thaw workers that are due, and restart any that found the database down and so did not start."""
+        workers = self._stack.workers
+        workers[:] = [worker if worker.poll() is None else self._stack.start_worker() for worker in workers]
         for worker, due in list(self._frozen.items()):
             if time.monotonic() > due:
                 self._thaw(worker)

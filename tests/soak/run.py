@@ -61,7 +61,7 @@ def soak(folder, jobs, faults, seed, seconds, lease_seconds=DEFAULT_LEASE_SECOND
         watch, trouble = Watch(stack.db), Faults(stack, rng, lease_seconds)
 
         def wait_for(condition):
-            eventually(lambda: trouble.thaw_those_due() or condition(), deadline - time.monotonic())
+            eventually(lambda: trouble.mend() or condition(), deadline - time.monotonic())
 
         with watch.running(), ThreadPoolExecutor(1) as client:
             sent, seen = [], {}

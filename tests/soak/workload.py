@@ -54,4 +54,9 @@ def qualification(user, book, number):
     return "/v1/qualifications", {"policy_id": policy["id"], "standard": "quick"}
 
 
-KINDS = (planted_sweep, qualification, book_sweep, weighted_sweep)
+def feedback_study(user, book, number):
+    size = {"severities": [0.4], "generations": 2, "replicates": 2, "applicants": 600}
+    return "/v1/studies", {"kind": "feedback", **size, "seed": number}
+
+
+KINDS = (planted_sweep, qualification, book_sweep, weighted_sweep, feedback_study)

@@ -60,3 +60,42 @@ def shell(tmp_path):
 
     with closing(Shell(tmp_path)) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def history(tmp_path_factory):
+    """A backup of a service that has been used for everything, and the IDs of what is in it."""
+    from types import SimpleNamespace
+
+    from cldd_core.store import blobs
+    from cldd_migrations import backup
+    from tests.support.history import write_history
+
+    folder = tmp_path_factory.mktemp("history")
+    with _in_process(folder, f"sqlite:///{folder / 'live'}") as live, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blobs, "PART_BYTES", 5000)
+        ids = write_history(live)
+        backup.write(live.db, folder / "backup")
+    return SimpleNamespace(file=folder / "backup", ids=ids)
+
+
+def _restored(file, home, url):
+    from cldd_core.store.database import Database
+    from cldd_migrations import backup
+
+    with closing(Database(url)) as db:
+        backup.restore(file, db)
+    return _in_process(home, url)
+
+
+@pytest.fixture
+def used_service(history, tmp_path):
+    """The service in process, on a SQLite copy of `history`."""
+    with _restored(history.file, tmp_path, f"sqlite:///{tmp_path / 'test.sqlite'}") as running:
+        yield running
+
+
+@pytest.fixture
+def any_used_service(history, tmp_path, database_url):
+    with _restored(history.file, tmp_path, database_url) as running:
+        yield running

@@ -1,4 +1,4 @@
-"""Fills a real, small disk under a whole stack. Run in a mount namespace of its own, so nothing outlives it."""
+"""Fills a real, small disk under a whole stack. It runs in a mount namespace of its own."""
 
 import os
 import subprocess

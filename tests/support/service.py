@@ -82,8 +82,7 @@ class InProcessService:
         return User(self.http, tokens.issue(self.db, LOCAL_ADMIN, TokenRequest(role=role, team=team)).token)
 
     def work(self):
-        while self.runner.step():
-            pass
+        self.runner.work()
 
     def close(self):
         self.db.close()

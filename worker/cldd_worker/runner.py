@@ -3,9 +3,10 @@
 import logging
 import math
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import sqlalchemy as sa
 
@@ -45,6 +46,11 @@ class Process(Protocol):
     def kill(self) -> None: ...
 
 
+class Taken(NamedTuple):
+    held: Claim
+    job: Any
+
+
 class Runner:
     def __init__(self, db: Database, settings: Settings, process: Process) -> None:
         self._db, self._settings, self._process = db, settings, process
@@ -52,26 +58,20 @@ class Runner:
         self._announced = self._renewed = -math.inf
         self._stop_by = math.inf
 
+    def work(self, at_most: float = math.inf) -> int:
+        """Run units until there is none, the database is out or this runner is stopping. Returns how many."""
+        count, taken = 0, None
+        while count < at_most and (taken := taken or self._look_for_work()):
+            count += 1
+            started = self._renewed = time.monotonic()
+            with logs.about(report_id=taken.held.job_id, unit=taken.held.position):
+                outcome = self._attempt(taken.held, taken.job)
+                with logs.about(seconds=round(time.monotonic() - started, 3)):
+                    taken = self._conclude(taken, outcome, go_on=count < at_most)
+        return count
+
     def step(self) -> bool:
-        """Run one unit. False if there was none, if the database is out, or if this runner is stopping."""
-        if self._stop_by < math.inf:
-            return False
-        try:
-            self._keep_in_touch()
-            with self._db.write() as tx:
-                held = queue.claim(tx, self.runtime, self._settings.lease_seconds)
-                if held is None:
-                    return False
-                job = tx.execute(sa.select(jobs).where(jobs.c.id == held.job_id)).one()
-        except Outage as outage:
-            log.warning("No unit could be claimed. %s", outage.detail)
-            return False
-        started = self._renewed = time.monotonic()
-        with logs.about(report_id=held.job_id, unit=held.position):
-            outcome = self._attempt(held, job)
-            with logs.about(seconds=round(time.monotonic() - started, 3)):
-                self._conclude(held, job.team, outcome)
-        return True
+        return bool(self.work(at_most=1))
 
     def stop_within(self, seconds: float) -> None:
         """Claim nothing more, and hand back the unit in hand unless it finishes in time."""
@@ -81,24 +81,48 @@ class Runner:
     def runtime(self) -> str:
         return self._runtime or runtime.identity()
 
+    @property
+    def _stopping(self) -> bool:
+        return self._stop_by < math.inf
+
+    def _look_for_work(self) -> Taken | None:
+        if self._stopping:
+            return None
+        try:
+            self._keep_in_touch()
+            with self._db.write() as tx:
+                return self._claim(tx)
+        except Outage as outage:
+            log.warning("No unit could be claimed. %s", outage.detail)
+            return None
+
+    def _claim(self, tx: sa.Connection) -> Taken | None:
+        held = queue.claim(tx, self.runtime, self._settings.lease_seconds)
+        return held and Taken(held, tx.execute(sa.select(jobs).where(jobs.c.id == held.job_id)).one())
+
     def _attempt(self, held: Claim, job: Any) -> Outcome:
         if held.lapses >= self._settings.unit_lapses:
             advice = "Workers may be short of memory, or cut off from the database."
             return Failed(f"{held} was started {held.lapses} times and never finished. {advice}")
         try:
-            with self._db.read() as tx:
-                results = queue.results(tx, job.id) if held.spec is None else ()
+            results = self._results(job.id) if held.spec is None else ()
             running = self._process.submit(Task(self.runtime, job.kind, job.plan, held.spec, results))
         except Outage as outage:
             return Interrupted(outage.detail)
         except OSError as error:
             return Crashed(f"could not start ({error.strerror})")
         started = time.monotonic()
+        with suppress(Outage):
+            self._keep_in_touch()  # now, while the process has something to do
         while not wait([running], WATCH_EVERY_SECONDS).done:
             if ending := self._reason_to_end(held, time.monotonic() - started):
                 self._process.kill()
                 return ending
         return running.result()
+
+    def _results(self, job_id: str) -> Sequence[bytes]:
+        with self._db.read() as tx:
+            return queue.results(tx, job_id)
 
     def _reason_to_end(self, held: Claim, elapsed: float) -> Outcome | None:
         if self._process.is_frozen():
@@ -134,14 +158,21 @@ class Runner:
     def _is_due(self, last: float) -> bool:
         return time.monotonic() - last >= self._settings.lease_seconds / BEATS_PER_LEASE
 
-    def _conclude(self, held: Claim, team: str, outcome: Outcome) -> None:
+    def _conclude(self, taken: Taken, outcome: Outcome, go_on: bool) -> Taken | None:
         """Record the outcome, waiting out an outage so that finished work is not done again."""
         while True:
             try:
-                return self._record(held, team, outcome)
+                if not isinstance(outcome, Computed):
+                    self._record(taken.held, taken.job.team, outcome)
+                    return None
+                with self._db.write() as tx:  # one transaction for both, since each waits for the disk
+                    stored = queue.commit(tx, taken.held, self.runtime, outcome.result)
+                    following = self._claim(tx) if go_on and not self._stopping else None
+                log.info("Unit finished." if stored else "Result dropped: the claim had ended.")
+                return following
             except Outage as outage:
                 log.warning("The outcome could not be stored yet. %s", outage.detail)
-                if time.monotonic() > self._stop_by or not self._still_holds(held):
+                if time.monotonic() > self._stop_by or not self._still_holds(taken.held):
                     return None
                 time.sleep(1)
             except Exception as error:  # the database refuses this very result, so waiting would not help
@@ -151,10 +182,6 @@ class Runner:
 
     def _record(self, held: Claim, team: str, outcome: Outcome) -> None:
         match outcome:
-            case Computed(result):
-                with self._db.write() as tx:
-                    stored = queue.commit(tx, held, self.runtime, result)
-                log.info("Unit finished." if stored else "Result dropped: the claim had ended.")
             case Assembled(report, rows, detail):
                 sealed = sealing.seal(self._db, held, team, report, rows, detail)
                 log.info("Report sealed." if sealed else "Report dropped: the claim had ended.")

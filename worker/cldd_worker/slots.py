@@ -30,8 +30,7 @@ class Slots:
         except Empty:
             return
         try:
-            while runner.step():
-                pass
+            runner.work()
         except Exception:
             log.exception("A runner failed. Its lease will run out, and the unit will be tried again.")
         finally:

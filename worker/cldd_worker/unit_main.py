@@ -60,6 +60,7 @@ def _load() -> None:
     for module in PRELOADED:
         import_module(module)
     gc.freeze()
+    gc.set_threshold(50_000)  # learners load their libraries later
     gc.enable()
 
 
