@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from tests.support.holdout import CARD
 
 from tests.support.history import POLICY_NAME, TEAM
 from tests.support.service import SOUND, TINY_SWEEP, User
@@ -38,6 +39,26 @@ ALLOWED = {
     "GET /v1/reports/{report_id}": ANY_ROLE,
     "GET /v1/reports/{report_id}/rows.csv": ANY_ROLE,
     "GET /v1/reports/{report_id}/report.html": ANY_ROLE,
+    "GET /v1/reports/{report_id}/detail": VALIDATORS,
+    "POST /v1/reports/{report_id}/release": VALIDATORS,
+    "POST /v1/frames": VALIDATORS,
+    "GET /v1/frames": ANY_ROLE,
+    "GET /v1/frames/{frame_id}": ANY_ROLE,
+    "GET /v1/frames/{frame_id}/features.csv": MODELLERS,
+    "GET /v1/frames/{frame_id}/maturity": VALIDATORS,
+    "GET /v1/frames/{frame_id}/ledger": ANY_ROLE,
+    "POST /v1/frames/{frame_id}/labels": VALIDATORS,
+    "POST /v1/frames/{frame_id}/exposures": VALIDATORS,
+    "POST /v1/frames/{frame_id}/retire": VALIDATORS,
+    "POST /v1/artifacts": MODELLERS,
+    "POST /v1/evaluations": MODELLERS,
+    "POST /v1/thresholds": MODELLERS,
+    "POST /v1/sizings": ANY_ROLE,
+    "POST /v1/promotions": RELEASERS,
+    "POST /v1/rollbacks": RELEASERS,
+    "GET /v1/promotions": ANY_ROLE,
+    "GET /v1/promotions/live": ANY_ROLE,
+    "GET /v1/promotions/{promotion_id}/packet": VALIDATORS,
     "GET /v1/gate": ANY_ROLE,
     "POST /v1/gate": ANY_ROLE,
     "GET /v1/ledger": ANY_ROLE,
@@ -89,6 +110,17 @@ def bodies(ids):
         ("POST /v1/studies", {"kind": "fidelity", "book_id": ids["book_id"], "world": {"kind": "flat"}}),
         ("POST /v1/studies", {"kind": "surface", "worlds": [book]}),
         ("POST /v1/envelope-checks", {"report_id": ids["report_id"], "book_id": ids["book_id"]}),
+        ("POST /v1/evaluations", {"policy_id": ids["released_policy_id"], "frame_id": ids["frame_id"]}),
+        ("POST /v1/policies", {"name": "borrowed", "checkpoint": {**CARD, "trained_on": ids["book_id"]}}),
+        (
+            "POST /v1/thresholds",
+            {"policy_id": ids["released_policy_id"], "book_id": ids["book_id"], "max_risk": 0.1},
+        ),
+        ("POST /v1/promotions", {"policy_id": ids["released_policy_id"], "standard": "release"}),
+        (
+            "POST /v1/rollbacks",
+            {"policy_id": ids["released_policy_id"], "standard": "release", "reason": "None."},
+        ),
         ("POST /v1/qualifications", {"policy_id": ids["policy_id"], "standard": "quick"}),
     ]
 

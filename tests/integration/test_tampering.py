@@ -25,7 +25,7 @@ def changes(table, dialect):
         yield f"REPLACE INTO {name} SELECT * FROM {name}"
     else:
         yield f"TRUNCATE {name} CASCADE"
-        yield f"INSERT INTO {name} SELECT * FROM {name} ON CONFLICT ({key}) DO UPDATE SET {last} = excluded.{last}"
+        yield f"INSERT INTO {name} TABLE {name} ON CONFLICT ({key}) DO UPDATE SET {last} = excluded.{last}"
 
 
 def test_the_database_refuses_to_change_any_evidence(any_used_service):

@@ -1,25 +1,58 @@
-"""One team's way from a book to a release, on made-up loans, which leaves a row in every table of evidence."""
+"""One team's way from a book to a release, on made-up loans. It leaves a row in every table of evidence."""
+
+import json
+
+from tests.support.holdout import CARD, as_file, loans, manifest, ok
 
 from tests.support.service import CONSTANT, SOUND, TINY_SWEEP, quick_standard
 from tests.support.synthetic import add_book
 
 TEAM = "secretive-team"
 POLICY_NAME = "secretive challenger"
+RELEASE = {**quick_standard("release"), "holdout": {"series": "cards", "allow_funded_only": True}}
 
 
 def write_history(service):
     """Returns the IDs of what it stored, under the names that routes give their parameters."""
     developer, validator = service.user(team=TEAM), service.user("validator", "risk")
-    validator.add("standards", quick_standard())
-    book = add_book(developer)
+    for standard in (quick_standard(), RELEASE):
+        validator.add("standards", standard)
+    ids = _qualify(developer) | _evaluate(developer, validator)
+    service.work()
+    pipeline = service.user("gate", TEAM)
+    assert pipeline.gate(ids["released_policy_id"], "release")["eligible"]
+    promotion = pipeline.add("promotions", {"policy_id": ids["released_policy_id"], "standard": "release"})
+    return {**ids, "promotion_id": promotion["id"], "standard": "quick"}
+
+
+def _qualify(developer):
+    book = add_book(developer, count=1000)
+    developer.add("sweeps", {**TINY_SWEEP, "worlds": [{"kind": "book", "book_id": book}]})
     policy, sent = developer.qualify(SOUND, name=POLICY_NAME)
     held, _ = developer.qualify(CONSTANT, name="constant")
-    developer.add("sweeps", {**TINY_SWEEP, "worlds": [{"kind": "book", "book_id": book}]})
-    service.work()
     return {
         "book_id": book,
         "policy_id": policy,
         "held_policy_id": held,
         "report_id": sent.json()["report_id"],
-        "standard": "quick",
+    }
+
+
+def _evaluate(developer, validator):
+    columns = {"outcome": "status", "id": "loan", "entity": "customer", "decided_at": "issued"}
+    form = {**columns, "bad": "Charged Off", "good": "Fully Paid"}
+    training = ok(developer.post("/v1/books", data=form, files=as_file(loans("t", 100, "2019-01-01"))))["id"]
+    frame = ok(
+        validator.post("/v1/frames", data={"manifest": json.dumps(manifest())}, files=as_file(loans()))
+    )["id"]
+    artifact = ok(developer.post("/v1/artifacts", files=as_file(b"loan,pd\nf000000,0.1\n")))["digest"]
+    model = {"checkpoint": {"trained_on": training, **CARD}, "decision": {"accept_at_or_below": 0.05}}
+    policy = developer.add("policies", {"name": POLICY_NAME, "recipe": SOUND, **model})["id"]
+    developer.add("qualifications", {"policy_id": policy, "standard": "release"})
+    evaluation = developer.add("evaluations", {"policy_id": policy, "frame_id": frame})["report_id"]
+    return {
+        "frame_id": frame,
+        "released_policy_id": policy,
+        "evaluation_id": evaluation,
+        "artifact": artifact,
     }

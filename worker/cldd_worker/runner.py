@@ -98,7 +98,9 @@ class Runner:
 
     def _claim(self, tx: sa.Connection) -> Taken | None:
         held = queue.claim(tx, self.runtime, self._settings.lease_seconds)
-        return held and Taken(held, tx.execute(sa.select(jobs).where(jobs.c.id == held.job_id)).one())
+        if held is None:
+            return None
+        return Taken(held, tx.execute(sa.select(jobs).where(jobs.c.id == held.job_id)).one())
 
     def _attempt(self, held: Claim, job: Any) -> Outcome:
         if held.lapses >= self._settings.unit_lapses:
