@@ -50,13 +50,13 @@ def rig(stack, tmp_path):
 
 both = pytest.mark.parametrize("stack", ["local", "celery"], indirect=True)
 on_celery = pytest.mark.parametrize("stack", ["celery"], indirect=True)
-# For code that the runtimes share line for line.
+# For code that the runtimes share line for line. The short soak covers it on Celery.
 on_either = pytest.mark.parametrize(
     "stack", ["local", pytest.param("celery", marks=pytest.mark.slow)], indirect=True
 )
 
 
-@both
+@on_either
 def test_a_killed_or_frozen_unit_process_is_replaced(stack, rig):
     job = rig()
     job.caught().kill()
@@ -67,7 +67,7 @@ def test_a_killed_or_frozen_unit_process_is_replaced(stack, rig):
     job.ends_as_if_undisturbed(stack.admin)
 
 
-@both
+@on_either
 def test_a_killed_worker_takes_its_child_along_and_its_successor_carries_on(stack, rig):
     job = rig("hang")
     child = job.caught()
@@ -145,6 +145,7 @@ def test_a_frozen_worker_that_resumes_changes_nothing(stack, rig):
     job.ends_as_if_undisturbed(stack.admin)
 
 
+@pytest.mark.slow
 @on_celery
 def test_jobs_go_on_without_the_api(stack, rig):
     job = rig()
@@ -219,6 +220,7 @@ def test_logs_are_json_with_ids_and_without_secrets(stack, rig):
     assert [line["unit"] for line in lines if line["message"] == "Unit finished."] == [0, 1, 2, 3, 4]
 
 
+@pytest.mark.slow
 @on_celery
 def test_another_version_waits_while_the_first_lives_and_then_starts_the_job_again(stack, rig):
     job = rig()

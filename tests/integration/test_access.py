@@ -3,9 +3,9 @@
 import re
 
 import pytest
-from tests.support.holdout import CARD
 
 from tests.support.history import POLICY_NAME, TEAM
+from tests.support.holdout import CARD
 from tests.support.service import SOUND, TINY_SWEEP, User
 from tests.support.synthetic import add_book
 
@@ -67,6 +67,7 @@ ALLOWED = {
     "GET /v1/tokens": ADMINS,
     "POST /v1/tokens/{token_id}/revoke": ADMINS,
 }
+OPEN_TO_A_TEAM_ONCE_RELEASED = {"GET /v1/reports/{report_id}/detail"}
 SERVICE_WIDE = {"standard", "frame_id"}
 
 
@@ -98,7 +99,8 @@ def test_each_role_reaches_exactly_its_routes(used_service, history):
             route
         )
         assert max(statuses.values()) < 500, route
-        assert set(operation.get("x-roles", ANY_ROLE)) == ALLOWED[route] - {"stranger"}, route
+        if route not in OPEN_TO_A_TEAM_ONCE_RELEASED:
+            assert set(operation.get("x-roles", ANY_ROLE)) == ALLOWED[route] - {"stranger"}, route
         assert bool(operation.get("security")) == ("stranger" not in ALLOWED[route]), route
 
 
@@ -125,11 +127,12 @@ def bodies(ids):
     ]
 
 
-@pytest.mark.parametrize("role", ["developer", "gate"])
+@pytest.mark.parametrize(("role", "report"), [("developer", "evaluation_id"), ("gate", "report_id")])
 def test_to_another_team_a_teams_records_look_exactly_like_ones_that_do_not_exist(
-    used_service, history, role
+    used_service, history, role, report
 ):
-    documented, real, outsider = operations(used_service), history.ids, used_service.user(role, "outsiders")
+    documented, outsider = operations(used_service), used_service.user(role, "outsiders")
+    real = history.ids | {"report_id": history.ids[report], "qualification_id": history.ids["report_id"]}
     swaps = {real[key]: real[key][:-8] + "0" * 8 for key in real if key not in SERVICE_WIDE}
     made_up = {key: swaps.get(value, value) for key, value in real.items()}
 

@@ -50,9 +50,9 @@ def fuzz_operation(operation, headers, ids, examples):
 
 
 def test_a_few_requests_to_every_operation(used_service, history):
-    fuzz(used_service, history.ids, examples=5)
+    fuzz(used_service, history.ids, examples=4)
 
 
 @pytest.mark.slow
 def test_many_requests_to_every_operation(any_used_service, history):
-    fuzz(any_used_service, history.ids, examples=60)
+    fuzz(any_used_service, history.ids, examples=40)

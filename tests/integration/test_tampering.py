@@ -8,6 +8,8 @@ from cldd_core.store import tables
 
 # Every other table, whoever adds it, must be append-only.
 WORKING_STATE = {"alembic_version", "tokens", "jobs", "units", "runtimes", "ledger_head"}
+# No digest of the secret is published, and a lost reader is only recorded once more.
+NOT_IN_THE_LEDGER = {"service_secret", "gate_readers"}
 
 
 def evidence_tables(service):
@@ -117,7 +119,7 @@ def test_a_cut_tail_is_found_given_a_head_kept_elsewhere(any_used_service):
 def test_verification_finds_a_change_to_any_stored_bytes_and_the_loss_of_any_row(used_service):
     validator, unnoticed = used_service.user("validator"), []
     for table in evidence_tables(used_service):
-        if table.name == "service_secret":  # no digest of it is published
+        if table.name in NOT_IN_THE_LEDGER:
             continue
         row = stored(used_service, table.select())._asdict()
         same = [column == row[column.name] for column in table.primary_key]

@@ -9,13 +9,12 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.support.holdout import ok
-
 from cldd_core import __version__
 from cldd_core.canonical import digest
 from cldd_core.settings import Settings
 from cldd_migrations import backup
 from tests.support.history import TEAM, write_history
+from tests.support.holdout import ok
 from tests.support.service import TINY_SWEEP, InProcessService
 
 RELEASES = Path(__file__).with_name("releases")

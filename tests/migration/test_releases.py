@@ -5,7 +5,6 @@ import json
 from contextlib import closing
 
 import pytest
-from tests.support.holdout import ok
 
 from cldd_core import __version__
 from cldd_core.settings import Settings
@@ -13,6 +12,7 @@ from cldd_core.store.database import Database
 from cldd_migrations import backup, schema
 from tests.migration.keep_release import RELEASES, answers
 from tests.support.history import TEAM
+from tests.support.holdout import ok
 from tests.support.servers import eventually
 from tests.support.service import SOUND, InProcessService
 

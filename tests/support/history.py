@@ -3,7 +3,6 @@
 import json
 
 from tests.support.holdout import CARD, as_file, loans, manifest, ok
-
 from tests.support.service import CONSTANT, SOUND, TINY_SWEEP, quick_standard
 from tests.support.synthetic import add_book
 

@@ -26,6 +26,7 @@ from cldd_worker.tasks import (
     Failed,
     Interrupted,
     Outcome,
+    Starved,
     Task,
     Upgraded,
     unexpected,
@@ -110,7 +111,7 @@ class Runner:
             results = self._results(job.id) if held.spec is None else ()
             running = self._process.submit(Task(self.runtime, job.kind, job.plan, held.spec, results))
         except Outage as outage:
-            return Interrupted(outage.detail)
+            return Starved(outage.detail)
         except OSError as error:
             return Crashed(f"could not start ({error.strerror})")
         started = time.monotonic()
@@ -203,6 +204,8 @@ class Runner:
                 with self._db.write() as tx:
                     queue.release(tx, held)
                 log.info("Unit handed back. %s", why)
+            case Starved(why):  # a lapse spaces out the tries, and limits their number
+                log.warning("The unit will be tried again when its lease runs out. %s", why)
             case Upgraded(installed):
                 self._runtime, self._announced = installed, -math.inf
                 self._record(held, team, Interrupted("Another version has been installed."))

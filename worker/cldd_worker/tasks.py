@@ -57,13 +57,20 @@ class Interrupted:
 
 
 @dataclass(frozen=True)
+class Starved:
+    """The unit's inputs could not be read."""
+
+    why: str
+
+
+@dataclass(frozen=True)
 class Upgraded:
     """Another version was installed after the runner started, and this process loaded it."""
 
     runtime: str
 
 
-Outcome = Computed | Assembled | Failed | Crashed | Interrupted | Upgraded
+Outcome = Computed | Assembled | Failed | Crashed | Interrupted | Starved | Upgraded
 
 
 def perform(task: Task, inputs: "Inputs") -> Outcome:
@@ -72,7 +79,7 @@ def perform(task: Task, inputs: "Inputs") -> Outcome:
     try:
         return _compute(task, inputs)
     except Unavailable as error:
-        return Interrupted(error.detail)
+        return Starved(error.detail)
     except CLDDError as error:
         return Failed(str(error))
     except MemoryError:
