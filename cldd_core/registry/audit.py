@@ -4,11 +4,12 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
-from cldd_core.canonical import digest
+from cldd_core.canonical import content_id, digest
 from cldd_core.errors import Tampered
 from cldd_core.registry import candidates, frame_records, live
 from cldd_core.registry.access import Caller, Permission
@@ -18,6 +19,8 @@ from cldd_core.store import blobs, events, holdout_tables, ledger, tables
 from cldd_core.store.database import Database
 
 FAULTS_LISTED = 100
+ROWS_AT_ONCE = 500
+CLOCK_SLACK_SECONDS = 60
 
 Recorded = dict[str, dict[str, Any]]
 """The facts of one action's entries, by subject."""
@@ -32,12 +35,17 @@ def _body_matches(row: Any, facts: dict[str, Any]) -> bool:
     return bool(digest(row.body) == facts["digest"])
 
 
+def _book_matches(row: Any, facts: dict[str, Any]) -> bool:
+    stored = (row.id, row.blob, digest(row.body))
+    return stored == (content_id("book", row.team, facts["digest"]), facts["blob"], facts["summary_digest"])
+
+
 # For each table of evidence: the action that records a row, and whether a row still matches that record.
 EVIDENCE: list[tuple[sa.Table, str, Callable[[Any, dict[str, Any]], bool]]] = [
     (tables.reports, SEALED, _report_matches),
     (tables.policies, "policy.added", _body_matches),
     (tables.standards, "standard.added", _body_matches),
-    (tables.books, "book.added", lambda row, facts: row.blob == facts["blob"]),
+    (tables.books, "book.added", _book_matches),
     (holdout_tables.artifacts, "artifact.added", lambda row, facts: row.blob == facts["blob"]),
     (holdout_tables.frames, frame_records.ADDED, frame_records.matches),
     (holdout_tables.candidates, candidates.REGISTERED, candidates.matches),
@@ -88,6 +96,7 @@ def verify(db: Database, caller: Caller, exported: Head | None = None) -> Verifi
                 if facts is None or not matches(row, facts):
                     faults.append(f"{row.id} does not match its ledger entry.")
             faults += [f"{subject} is in the ledger but no longer stored." for subject in recorded[action]]
+        faults += _attempt_faults(tx)
         for key in _blob_keys(tx):
             checked["blobs"] += 1
             try:
@@ -96,6 +105,20 @@ def verify(db: Database, caller: Caller, exported: Head | None = None) -> Verifi
                 faults.append(error.detail)
     counts = {"entries": head.seq, **checked}
     return Verification(ok=not faults, head=head, checked=counts, faults=faults[:FAULTS_LISTED])
+
+
+def _attempt_faults(tx: sa.Connection) -> Iterator[str]:
+    """Each qualification is still charged to its team and standard, and no earlier than it was submitted."""
+    chain, charges = tables.ledger, tables.attempts
+    charge = (charges.c.team.label("charged_team"), charges.c.standard, charges.c.created_at)
+    submissions = sa.select(chain, *charge).outerjoin(charges, charges.c.report_id == chain.c.subject)
+    for row in _batched(tx, chain.c.seq, submissions.where(chain.c.action == "qualification.submitted")):
+        if ledger.is_intact(row):  # or the chain's own check names it
+            entry = json.loads(row.body)
+            earliest = datetime.fromisoformat(entry["at"]).timestamp() - CLOCK_SLACK_SECONDS
+            same = (row.charged_team, row.standard) == (row.team, entry["facts"]["standard"])
+            if not same or row.created_at < earliest:
+                yield f"The attempt that {row.subject} spent was removed or edited."
 
 
 def _blob_keys(tx: sa.Connection) -> list[str]:
@@ -142,9 +165,9 @@ def _chain_faults(
             yield f"{name} (entry {anchor.seq}) is not in the chain: its tail was cut or rewritten."
 
 
-def _batched(tx: sa.Connection, key: sa.Column[Any], size: int = 500) -> Iterator[Any]:
+def _batched(tx: sa.Connection, key: sa.Column[Any], rows_of: sa.Select[Any] | None = None) -> Iterator[Any]:
     """Every row of a table, in short reads that keep no writer waiting."""
-    query = sa.select(key.table).order_by(key).limit(size)
+    query = (sa.select(key.table) if rows_of is None else rows_of).order_by(key).limit(ROWS_AT_ONCE)
     rows = tx.execute(query).all()
     while rows:
         yield from rows

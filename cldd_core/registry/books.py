@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from cldd_core.canonical import canonical_bytes, content_id
+from cldd_core.canonical import canonical_bytes, content_id, digest
 from cldd_core.registry import candidates
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.frame_records import OVERLAPPED
@@ -37,9 +37,8 @@ def add(db: Database, caller: Caller, file: Path, spec: BookSpec) -> StoredBook:
                 blob, body = blobs.put(tx, content), canonical_bytes(summary)
                 row = {"id": book_id, "team": caller.team, "body": body, "blob": blob}
                 tx.execute(books.insert().values(**row, created_at=Now()))
-                caller.record(
-                    tx, "book.added", book_id, caller.team, digest=values, blob=blob, rows=len(book)
-                )
+                facts = {"digest": values, "summary_digest": digest(body), "blob": blob, "rows": len(book)}
+                caller.record(tx, "book.added", book_id, caller.team, **facts)
                 for frame_id, fault in faults.items():
                     caller.record(tx, OVERLAPPED, frame_id, caller.team, of=caller.team, fault=fault)
                 break

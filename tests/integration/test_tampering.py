@@ -116,7 +116,6 @@ def test_a_cut_tail_is_found_given_a_head_kept_elsewhere(any_used_service):
     assert "tail was cut" in faults(validator, head=kept)
 
 
-@pytest.mark.xfail(reason="Books' summaries and attempts are not verified yet")
 def test_verification_finds_a_change_to_any_stored_bytes_and_the_loss_of_any_row(used_service):
     validator, unnoticed = used_service.user("validator"), []
     for table in evidence_tables(used_service):
@@ -135,6 +134,16 @@ def test_verification_finds_a_change_to_any_stored_bytes_and_the_loss_of_any_row
                 unnoticed.append(name)
             tamper(used_service, table.insert().prefix_with("OR REPLACE").values(row))
     assert (unnoticed, faults(validator)) == ([], "")
+
+
+def test_an_attempt_moved_out_of_its_window_and_a_book_given_to_another_team_are_found(
+    any_used_service, history
+):
+    backdated = tables.attempts.update().values(created_at=tables.attempts.c.created_at - 31 * 86_400)
+    tamper(any_used_service, backdated, tables.books.update().values(team="outsiders"))
+    found = faults(any_used_service.user("validator"))
+    assert f"The attempt that {history.ids['report_id']} spent" in found
+    assert history.ids["book_id"] in found
 
 
 def test_the_command_exits_1_on_altered_evidence(used_service, shell):
