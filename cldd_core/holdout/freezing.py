@@ -20,7 +20,7 @@ from cldd_core.books.spelling import quoted
 from cldd_core.errors import BadInput
 from cldd_core.holdout import conditions
 from cldd_core.holdout.frame import Days, Frame
-from cldd_core.holdout.labels import BAD, UNRESOLVED, Events, States, days, read_events
+from cldd_core.holdout.labels import BAD, UNRESOLVED, Events, States, days, read_events, read_outcomes
 from cldd_core.specs.manifest import Manifest
 from cldd_core.stats.arrays import Flags, Floats, Index
 
@@ -45,7 +45,8 @@ def freeze(table: Table, manifest: Manifest, secret: bytes) -> tuple[Frame, Even
             raise BadInput(detail, field="population", remedy=remedy)
     if "explored" in roles:
         explored = _marks(table, roles["explored"]) == 1
-    events = read_events(table, manifest, funded | explored, decided_at, manifest.as_of)
+    written = read_outcomes(table, manifest, funded | explored)
+    events = read_events(table, manifest, written, decided_at, manifest.as_of)
 
     features = _features(table, manifest, roles, decided_at)
     slices = _slices(table, manifest, roles)
@@ -78,7 +79,8 @@ def freeze(table: Table, manifest: Manifest, secret: bytes) -> tuple[Frame, Even
         **in_order(arrays),
     )
     events = replace(events.take(order), row=np.arange(len(frame)))
-    if leak := find_leak(frame, events.state):
+    # A column that marks every default is a leak even if few of those defaults fall inside the window.
+    if leak := find_leak(frame, written[order]) or find_leak(frame, events.state):
         remedy = "Take a feature out of `features`. For IDs, use others, or leave out `columns.id`."
         raise BadInput(leak, field="features", remedy=remedy, code="leaking-feature")
     return frame, events

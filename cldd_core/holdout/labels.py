@@ -100,16 +100,20 @@ def latest(rows: int, batches: Sequence[Events], as_of: date | None = None) -> t
     return state, known_at
 
 
-def read_events(
-    table: Table, manifest: Manifest, funded: Flags, decided_at: Days | None, as_of: date | None
-) -> Events:
-    """One event for each row of a table, numbered in the table's order."""
-    columns = manifest.columns
-    name = table.find(columns.outcome, "columns.outcome")
+def read_outcomes(table: Table, manifest: Manifest, funded: Flags) -> States:
+    """What the outcome column says, whatever the window and the dates."""
+    name = table.find(manifest.columns.outcome, "columns.outcome")
     resolved, bad = outcomes(
         table, name, funded, bad=manifest.bad, good=manifest.good, unresolved=manifest.unresolved
     )
-    state = np.select([bad, resolved], [BAD, GOOD], UNRESOLVED).astype(np.int8)
+    return np.select([bad, resolved], [BAD, GOOD], UNRESOLVED).astype(np.int8)
+
+
+def read_events(
+    table: Table, manifest: Manifest, written: States, decided_at: Days | None, as_of: date | None
+) -> Events:
+    """One event for each row of a table, numbered in the table's order."""
+    columns, state, resolved, bad = manifest.columns, written.copy(), written != UNRESOLVED, written == BAD
     rows, undated = np.arange(len(table)), np.full(len(table), NO_DAY)
     if decided_at is None:
         return Events(rows, state, undated, undated)

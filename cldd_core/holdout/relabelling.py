@@ -8,7 +8,7 @@ import numpy as np
 from cldd_core.books.cells import Table
 from cldd_core.holdout.frame import Frame
 from cldd_core.holdout.ids import id_column, positions
-from cldd_core.holdout.labels import Events, Standing, read_events
+from cldd_core.holdout.labels import Events, Standing, read_events, read_outcomes
 from cldd_core.specs.manifest import Manifest
 
 
@@ -25,7 +25,8 @@ def read_changes(
     table, rows = table.only(rows >= 0), rows[rows >= 0]
 
     decided_at = None if frame.decided_at is None else frame.decided_at[rows]
-    events = replace(read_events(table, manifest, frame.funded[rows], decided_at, as_of), row=rows)
+    written = read_outcomes(table, manifest, frame.funded[rows])
+    events = replace(read_events(table, manifest, written, decided_at, as_of), row=rows)
     if decided_at is not None:
         # Nothing is backdated, so the figures for an earlier day can always be rebuilt as they were.
         earliest = min(np.datetime64(before.as_of, "D") + np.timedelta64(1, "D"), np.datetime64(as_of, "D"))
