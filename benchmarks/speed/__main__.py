@@ -1,6 +1,6 @@
 import sys
 
-from benchmarks.speed import published, service
+from benchmarks.speed import interfaces, published, scale, service
 
 SECTIONS = {
     "loop": published.loop,
@@ -10,6 +10,8 @@ SECTIONS = {
     "celery": service.celery,
     "registry": service.registry,
     "startup": service.startup,
+    "scale": scale.scale,
+    "interfaces": interfaces.interfaces,
 }
 
 chosen = sys.argv[1:] or list(SECTIONS)

@@ -67,10 +67,10 @@ def celery() -> Iterator[Ratio]:
     yield Ratio("A sweep on Celery: one worker / two", *times, at_least=1.8)
 
 
-def _fill(url: str, reports: int) -> None:
+def fill_registry(url: str, reports: int) -> None:
     """Copies of a sealed job under other IDs, each with its entry in an unbroken chain."""
     with closing(Database(url)) as db, ledger.locked(db) as tx:
-        job = tx.execute(sa.select(tables.jobs)).one()._asdict()
+        job = tx.execute(sa.select(tables.jobs).limit(1)).one()._asdict()
         head, body = ledger.head(tx), b"{}" + b" " * 2000
         seq, previous, rows = (
             head.seq,
@@ -105,7 +105,7 @@ def _registry_calls(shell: Shell, reports: int) -> list[Callable[[], object]]:
     client = client_of(shell)
     policy = client.add_policy("sound", SOUND)
     report = client.qualify(policy, "frontier").wait(progress=False)
-    _fill(shell.env["CLDD_DATABASE_URL"], reports - 1)
+    fill_registry(shell.env["CLDD_DATABASE_URL"], reports - 1)
     get = client.connection.get
     return [
         partial(get, "/v1/gate", policy=policy.id, standard="frontier"),

@@ -1,6 +1,5 @@
 """One method for each thing that a user asks of the service."""
 
-import io
 from collections.abc import Callable, Mapping
 from datetime import date
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -11,7 +10,7 @@ from httpx2 import Response
 from cldd_core.canonical import canonical_bytes
 from cldd_core.client.estimators import recipe_from
 from cldd_core.client.report import Report
-from cldd_core.client.uploads import Table, as_file
+from cldd_core.client.tables import Table, as_file, from_csv
 from cldd_core.connection import Connection
 from cldd_core.errors import BadInput
 from cldd_core.specs import report
@@ -97,13 +96,7 @@ class Client:
 
     def frame_features(self, frame: StoredFrame | str) -> "pd.DataFrame":
         """The frame's features with no labels, indexed by its IDs. The ledger records the download."""
-        import pandas as pd
-
-        table = io.BytesIO(self.connection.get(f"/v1/frames/{_id(frame)}/features.csv").content)
-        features = pd.read_csv(
-            table, converters={0: str}, keep_default_na=False, na_values=[""], float_precision="round_trip"
-        )
-        return features.set_index(features.columns[0])
+        return from_csv(self.connection.get(f"/v1/frames/{_id(frame)}/features.csv").content, ids_first=True)
 
     def add_labels(
         self, frame: StoredFrame | str, table: Table, as_of: date | str | None = None

@@ -1,12 +1,12 @@
 """A report from the moment that it is asked for."""
 
 import html
-import io
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
+from cldd_core.client.tables import from_csv
 from cldd_core.connection import Connection
 from cldd_core.progress import progress_bar
 from cldd_core.specs.base import Spec
@@ -42,10 +42,7 @@ class Report(Generic[Body]):
         return self._body.model_validate(self.json(), extra="ignore")
 
     def rows(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        table = io.BytesIO(self._part("rows.csv"))
-        return pd.read_csv(table, keep_default_na=False, na_values=[""], float_precision="round_trip")
+        return from_csv(self._part("rows.csv"))
 
     def html(self) -> str:
         """A page that needs nothing else to be read or printed."""

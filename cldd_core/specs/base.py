@@ -41,7 +41,11 @@ def invalid(errors: Iterable[Mapping[str, Any]]) -> BadInput:
     """Word pydantic's errors for a user: the first in full, then the next few."""
     first, *others = errors
     detail = " ".join([_explain(first), *(f"Also {_path(e)}: {_explain(e)}" for e in others[:3])])
-    remedies = {"missing": "Add it.", "extra_forbidden": "Remove it, or correct its spelling."}
+    remedies = {
+        "missing": "Add it.",
+        "union_tag_not_found": "Add it.",
+        "extra_forbidden": "Remove it, or correct its spelling.",
+    }
     remedy = remedies.get(first["type"], "Correct the value and send it again.")
     return BadInput(detail, field=_path(first) or None, remedy=remedy, code="invalid-spec")
 
@@ -53,7 +57,11 @@ def _path(error: Mapping[str, Any]) -> str:
 def _explain(error: Mapping[str, Any]) -> str:
     if error["type"] == "extra_forbidden":
         return "No such key."
+    if error["type"] == "union_tag_not_found":
+        return "The key `kind` is missing."
     message = str(error["msg"]).removeprefix("Value error, ").rstrip(".")
+    if error["type"] == "union_tag_invalid":
+        message = f"The kind {error['ctx']['tag']!r:.80} is not one of {error['ctx']['expected_tags']}"
     if error.get("ctx", {}).get("pattern") == PRINTABLE:
         message = "Text may not hold control characters"
     received = error.get("input")

@@ -7,7 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
+from cldd_service.cli import app
 from tests.support.service import CONSTANT, SOUND, quick_standard
 
 ROOT = Path(__file__).parents[2]
@@ -81,3 +83,13 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def test_the_reference_lists_exactly_the_commands_that_exist():
+    def names(command):
+        below = getattr(command, "commands", {})
+        return [f"{name} {rest}".strip() for name, each in below.items() for rest in names(each)] or [""]
+
+    table = (ROOT / "docs/reference.md").read_text().split("## Routes")[0]
+    listed = re.findall(r"`([^`]+)`", "".join(re.findall(r"^\| `[^|]*", table, re.M)))
+    assert sorted(listed) == sorted(names(get_command(app)))

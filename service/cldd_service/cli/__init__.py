@@ -1,5 +1,8 @@
 """The `cldd` command. It starts quickly because each command imports only what it uses."""
 
+import atexit
+import gc
+
 import typer
 
 from cldd_service.cli import (
@@ -47,4 +50,7 @@ for module in (
 
 
 def main() -> None:
+    # Imports make many objects and little garbage. Collecting it took a fifth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     run(app)

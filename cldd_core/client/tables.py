@@ -1,4 +1,4 @@
-"""Tables as the service receives them."""
+"""Tables on their way to the service and back."""
 
 import io
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Table: TypeAlias = "pd.DataFrame | str | PathLike[str]"
+_GUARD = r"^'('*\s*[=+\-@])"
 
 
 @contextmanager
@@ -38,3 +39,20 @@ def _parquet(frame: "pd.DataFrame") -> IO[bytes]:
     file = io.BytesIO()
     pq.write_table(pa.table(dict(from_frame(frame, TableOptions()).columns)), file)
     return file
+
+
+def from_csv(content: bytes, ids_first: bool = False) -> "pd.DataFrame":
+    """One of the service's CSV files, without the marks that keep a spreadsheet from running its text."""
+    import pandas as pd
+
+    table = pd.read_csv(
+        io.BytesIO(content),
+        dtype={0: str} if ids_first else None,
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+    )
+    for name in table.select_dtypes("str"):
+        table[name] = table[name].str.replace(_GUARD, r"\1", regex=True)
+    table.columns = table.columns.str.replace(_GUARD, r"\1", regex=True)
+    return table.set_index(table.columns[0]) if ids_first else table
