@@ -50,7 +50,6 @@ def from_csv(content: bytes, ids_first: bool = False) -> "pd.DataFrame":
         dtype={0: str} if ids_first else None,
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     for name in table.select_dtypes("str"):
         table[name] = table[name].str.replace(_GUARD, r"\1", regex=True)
