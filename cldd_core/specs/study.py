@@ -12,6 +12,7 @@ from pydantic import (
 )
 
 from cldd_core.specs.base import Id, Name, Spec, invalid
+from cldd_core.specs.envelope import Envelope
 from cldd_core.specs.hypothesis import Hypothesis
 from cldd_core.specs.recipe import Recipe
 from cldd_core.specs.trial import MAX_WORK, MIN_APPLICANTS, Replicates, RuleLimits, Severity, distinct
@@ -104,6 +105,8 @@ class Feedback(OneWorldStudy):
     """The incumbent decides generation 0, and the arms part from generation 1."""
     max_ece: float = Field(0.10, gt=0, le=1)
     """The alarm fires when ECE on a generation's declines is above this."""
+    envelope: Envelope | None = None
+    """A sweep's or qualification's `envelope`. With it the dials sound a second, label-free alarm."""
 
     @field_validator("recipe")
     @classmethod
@@ -119,7 +122,8 @@ class Feedback(OneWorldStudy):
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
         rounds = len(self.severities) * len(self.exploration_rates) * self.generations
-        return self._limit(rounds, rounds * len(self.arms))
+        rows = rounds * len(self.arms)
+        return self._limit(rows if self.envelope else rounds, rows)
 
 
 class Surface(ReplicatedStudy):

@@ -90,6 +90,8 @@ class ArmResult(Spec):
     book_profit: Band | None
     """The mean over the generations from 1."""
     first_alarm: list[AlarmCount]
+    first_dial_alarm: list[AlarmCount] | None
+    """Null unless the request gave an envelope."""
     curve: list[GenerationPoint]
 
 

@@ -21,7 +21,7 @@ from cldd_core.studies.table import ByReplicate, Table, differences, paired
 NOTES = (
     "Profit is per unit of the amount that all applicants asked for. It rests on a timing of defaults "
     "that is assumed, not fitted.",
-    "The alarm reads the declines' true outcomes, which no lender has. It dates the harm, and is no monitor.",
+    "The ECE alarm reads the declines' outcomes, which no lender has. It dates the harm, and is no monitor.",
     "The incumbent has no model, so its ECE is that of the frozen model run beside it.",
 )
 
@@ -33,17 +33,15 @@ def _split(study: Feedback, inputs: Inputs) -> list[Run]:
         "exploration_rate": study.exploration_rates,
         "generation": range(study.generations),
     }
-    fits = study.generations * len(study.exploration_rates) if "retrained" in study.arms else 1
+    # Reading an arm's dials fits a propensity model, as each of a recipe's rounds does.
+    fitting = len(study.arms) if study.envelope else "retrained" in study.arms
+    fits = max(study.generations * len(study.exploration_rates) * fitting, 1)
     return split_runs(study, inputs, Layout(axes, FIGURES), study.generations, fits)
 
 
 def _run(study: Feedback, run: Run, inputs: Inputs) -> Measured:
     with one_thread():
-        rows = lend(study, run, draw_of(study, study.world, run.replicate, inputs))
-    for row in rows:
-        ece = row["declined_ece"]
-        row["alarm"] = not (isinstance(ece, float) and ece <= study.max_ece)
-    return Measured.of(rows)
+        return Measured.of(lend(study, run, draw_of(study, study.world, run.replicate, inputs)))
 
 
 def _assemble(study: Feedback, results: Sequence[Measured], inputs: Inputs) -> Findings[FeedbackReport]:
@@ -71,26 +69,31 @@ def _once_parted(study: Feedback, rows: Table) -> Table:
 
 
 def _arm(study: Feedback, severity: float, arm: Arm, rate: float, rows: Table) -> ArmResult:
-    first = Counter(
-        next((row["generation"] for row in own.rows if row["alarm"]), None)
-        for own in _once_parted(study, rows).by("replicate").values()
-    )
     figures = ("book_profit", "declined_ece", "funded_default_rate")
     return ArmResult(
         severity=severity,
         arm=arm,
         exploration_rate=rate,
         book_profit=_once_parted(study, rows).band("book_profit"),
-        first_alarm=[
-            AlarmCount(generation=generation, replicates=first[generation])
-            for generation in (*range(1, study.generations), None)
-            if first[generation]
-        ],
+        first_alarm=_first(study, rows, "alarm"),
+        first_dial_alarm=_first(study, rows, "dial_alarm") if study.envelope else None,
         curve=[
             GenerationPoint(generation=generation, **{figure: cell.band(figure) for figure in figures})
             for (generation,), cell in rows.by("generation").items()
         ],
     )
+
+
+def _first(study: Feedback, rows: Table, alarm: str) -> list[AlarmCount]:
+    first = Counter(
+        next((row["generation"] for row in own.rows if row[alarm]), None)
+        for own in _once_parted(study, rows).by("replicate").values()
+    )
+    return [
+        AlarmCount(generation=generation, replicates=first[generation])
+        for generation in (*range(1, study.generations), None)
+        if first[generation]
+    ]
 
 
 def _contrasts(

@@ -11,13 +11,14 @@ from cldd_core.learners.base import one_thread
 from cldd_core.specs.base import Spec
 from cldd_core.specs.study import Fidelity
 from cldd_core.specs.study_report import FidelityCheck, FidelityReport
+from cldd_core.specs.world import BookWorld
 from cldd_core.stats.streams import Streams
 from cldd_core.studies.marginals import compare, within
 from cldd_core.worlds import columns_of, open_world
 from cldd_core.worlds.columns import Columns
 from cldd_core.worlds.fitted import labelled_chance
 
-APPLICANTS = 50_000
+APPLICANTS = 20_000
 DEFAULT_RATE_TOLERANCE = 0.03
 NOTES = (
     "This gate compares one column at a time. It claims nothing about joint or causal fidelity.",
@@ -70,7 +71,8 @@ def _run(study: Fidelity, unit: Whole, inputs: Inputs) -> Checked:
         streams = Streams(study.seed, (study.world.kind, "fidelity"))
         cohort = open_world(study.world, inputs.book).draw(APPLICANTS, streams)
         drawn = pd.DataFrame({ours: cohort.features[theirs] for theirs, ours in mapping.items()})
-        weight = labelled_chance(book, drawn)
+        # A `book` world holds resolved loans already.
+        weight = None if isinstance(study.world, BookWorld) else labelled_chance(book, drawn)
     rates = float(book.bad[book.known].mean()), float(np.average(cohort.true_risk, weights=weight))
     checks = [within(None, "default-rate", *rates, DEFAULT_RATE_TOLERANCE)]
     for name in drawn.columns:

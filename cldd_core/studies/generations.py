@@ -6,10 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from cldd_core.frontier.dials import batch_dials
+from cldd_core.frontier.envelope import alarms
 from cldd_core.frontier.loop import Draw
 from cldd_core.learners.base import Training, Unfittable
 from cldd_core.learners.design import Design
 from cldd_core.levers.lender import Scorer
+from cldd_core.levers.propensity import FOLDS
 from cldd_core.specs.study import Arm, Feedback
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.metrics import reliability
@@ -86,6 +89,15 @@ class Generation:
         pd = scorer(self.draw.design.rows(np.flatnonzero(declines)), self.incumbent[declines])
         return reliability(pd, self.draw.cohort.bad[declines]).ece
 
+    def dial_alarm(self, funded: Flags) -> bool | None:
+        if self.study.envelope is None:
+            return None
+        if min(funded.sum(), (~funded).sum()) < 2 * FOLDS:
+            return True  # dials that cannot be read pass no check
+        return bool(
+            alarms(self.study.envelope, batch_dials(self.draw.cohort.features, funded, self.draw.streams))
+        )
+
     def book(self, approved: Flags, explored: Flags, ece: float | None, bought: Flags | None = None) -> Row:
         """All profits share one denominator that no arm can move, so the parts add up exactly."""
         cohort = self.draw.cohort
@@ -101,6 +113,8 @@ class Generation:
             "bought_profit": from_bought,
             "explored_n": int(explored.sum()),
             "funded_default_rate": float(cohort.bad[approved | explored].mean()),
+            "alarm": ece is None or ece > self.study.max_ece,
+            "dial_alarm": self.dial_alarm(approved | explored),
             "undefined": "No decline is left to grade." if ece is None else "",
         }
 
@@ -119,7 +133,12 @@ def _books(study: Feedback, severity: float, first: Draw) -> Iterator[tuple[Arm,
     try:
         frozen = now.fit(now.incumbent)
     except Unfittable as error:
-        nothing: Row = {**dict.fromkeys(FIGURES), "undefined": str(error), "refitted": False}
+        nothing: Row = {
+            **dict.fromkeys(FIGURES),
+            "alarm": True,
+            "dial_alarm": True if study.envelope else None,
+        }
+        nothing |= {"undefined": str(error), "refitted": False}
         yield from ((arm, rate, number, nothing) for number in range(study.generations) for arm, rate in arms)
         return
     # Nobody explores in generation 0, so the frozen model is the same at every rate.

@@ -82,8 +82,10 @@ def _mixing(scores: Floats) -> Floats:
     """A matrix that turns independent normals into standard ones with the latents' correlations."""
     covariance = scores @ scores.T / scores.shape[1]
     # Ties and blanks shrink a score's variance, and to first order its covariances by the same factor.
-    shrunk = np.maximum(np.diag(covariance), 1e-12)
-    correlation = np.clip(covariance / np.outer(shrunk, shrunk), -1, 1)
+    shrunk = np.outer(np.diag(covariance), np.diag(covariance))
+    # Undoing that magnifies noise, which from many rare flags would distort every other correlation.
+    damping = min(len(scores) / scores.shape[1], 1)
+    correlation = np.clip(covariance / (shrunk + damping * (1 - shrunk)), -1, 1)
     np.fill_diagonal(correlation, 1)
     sizes, axes = np.linalg.eigh(correlation)
     # The symmetric root, which does not depend on the signs that the solver gives its vectors.

@@ -18,7 +18,6 @@ from cldd_core.specs.recipe import LearnerSpec, SklearnGbm
 from cldd_core.specs.trial import MIN_APPLICANTS
 from cldd_core.specs.world import FittedWorld
 from cldd_core.stats.arrays import Flags, Floats, Index
-from cldd_core.stats.sampling import stratified_share
 from cldd_core.stats.streams import Streams
 from cldd_core.worlds.book import MAX_TRAINING_ROWS, MIN_OF_EACH_OUTCOME, WIDENING, amounts
 from cldd_core.worlds.cohort import Cohort
@@ -34,13 +33,10 @@ def _learn(
     learner: LearnerSpec, features: pd.DataFrame, rows: Index, outcome: Flags
 ) -> Callable[[pd.DataFrame], Floats]:
     """A model of `outcome` in these rows, which takes any table with the same columns."""
-    if len(rows) > MAX_TRAINING_ROWS:
-        # Twice, so that even the rarest outcome keeps the two rows that a fit needs.
-        first = stratified_share(outcome[rows], MAX_TRAINING_ROWS / len(rows) / 2, STREAMS.rng("thinning"))
-        rest = rows[~first]
-        rows = np.r_[
-            rows[first], rest[stratified_share(outcome[rest], first.mean(), STREAMS.rng("thinning"))]
-        ]
+    shuffled = STREAMS.rng("thinning").permutation(rows)
+    # However rare an outcome, it keeps the two rows that a fit needs.
+    rare = np.r_[shuffled[outcome[shuffled]][:2], shuffled[~outcome[shuffled]][:2]]
+    rows = np.union1d(shuffled[:MAX_TRAINING_ROWS], rare)
     design = Design(features.iloc[rows])
     model = fit_model(learner, "none", Training(design.rows(), outcome[rows]), STREAMS)
     types = {name: kind for name, kind in features.dtypes.items() if isinstance(kind, pd.CategoricalDtype)}

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from cldd_service.cli.studies import show_study
-from tests.support.service import SOUND
+from tests.support.service import SOUND, quick_standard
 
 SMALL = {"recipe": SOUND, "replicates": 2, "applicants": 500}
 FROZEN_WINS = {
@@ -93,6 +93,22 @@ def test_another_teams_book_cannot_be_studied(service):
     own, theirs = add_book(user := service.user()), add_book(service.user(team="homes"))
     spec = {"kind": "fidelity", "book_id": own, "world": {"kind": "fitted", "book_id": theirs}}
     assert user.post("/v1/studies", json=spec).status_code == 404
+
+
+def test_a_standard_names_a_fitted_world_only_after_it_passes_against_its_own_book(service):
+    team, validator = service.user(), service.user("validator", "risk")
+    book, twin = add_book(team), add_book(team, shift=0.1)
+    world = {"kind": "fitted", "book_id": book}
+
+    def publish(**changes):
+        return validator.post("/v1/standards", json=quick_standard(worlds=[world | changes]))
+
+    assert sealed(service, team, {"kind": "fidelity", "book_id": book, "columns": {"age": "age"}})["passed"]
+    assert sealed(service, team, {"kind": "fidelity", "book_id": twin, "world": world})["passed"]
+    assert publish().json()["code"] == "fidelity-required"
+    assert sealed(service, team, {"kind": "fidelity", "book_id": book})["passed"]
+    assert publish(strength=2).json()["code"] == "fidelity-required"
+    assert publish(approval_rate=0.5).is_success
 
 
 def test_the_command_exits_1_and_names_the_column_when_fidelity_fails(shell):

@@ -39,13 +39,12 @@ def _counterfactual(report: Document) -> None:
 
 
 def _feedback(report: Document) -> None:
-    def alarms(arm: Document) -> str:
-        return "  ".join(
-            f"{count['generation'] or 'never'}: {count['replicates']}" for count in arm["first_alarm"]
-        )
+    def spelt(counts: list[Document]) -> str:
+        return ", ".join(f"{count['generation'] or 'never'} in {count['replicates']}" for count in counts)
 
-    arms = [arm | {"first_alarm": alarms(arm)} for arm in report["arms"]]
-    _show(arms, "severity", "arm", "exploration_rate", "book_profit", "first_alarm")
+    alarms = ["first_alarm", *(["first_dial_alarm"] if report["request"]["envelope"] else [])]
+    arms = [arm | {alarm: spelt(arm[alarm]) for alarm in alarms} for arm in report["arms"]]
+    _show(arms, "severity", "arm", "exploration_rate", "book_profit", *alarms)
     contrasts = [one | one["difference"] | {"contrast": one["label"]} for one in report["contrasts"]]
     _show(contrasts, "severity", "contrast", "median", "positive", "negative")
 

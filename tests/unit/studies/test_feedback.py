@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from cldd_core.errors import BadInput
+from cldd_core.frontier.sweep import run_sweep
 from cldd_core.studies import run_study
 from tests.support.frontier import QUICK, awkward_book
 
@@ -47,6 +48,15 @@ def test_the_first_alarm_is_the_first_generation_over_the_limit(found):
         ece = rows.loc[arm.arm, arm.exploration_rate].declined_ece.unstack().drop(columns=0)
         first = [next((g for g in ece.columns if own[g] > 0.05), None) for _, own in ece.iterrows()]
         assert {c.generation: c.replicates for c in arm.first_alarm} == {g: first.count(g) for g in first}
+
+
+def test_the_dials_notice_a_model_taking_over_from_a_mild_incumbent():
+    shared = {"recipe": QUICK, "severities": [0.2]}
+    envelope = run_sweep(shared | {"worlds": [{"kind": "scm"}], "replicates": 6}).report.envelope
+    study = shared | {"envelope": envelope, "exploration_rates": [0], "generations": 2, "replicates": 2}
+    arms = run_study({"kind": "feedback", **study, "severities": [0]}).report.arms
+    fired = {arm.arm: [count.generation for count in arm.first_dial_alarm] for arm in arms}
+    assert fired == {"retrained": [1], "frozen": [1], "incumbent": [None]}
 
 
 def test_labels_that_a_lever_buys_are_charged_to_its_arm():

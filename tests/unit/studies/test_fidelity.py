@@ -129,6 +129,15 @@ def test_the_fitted_world_holds_the_declines_and_plants_them_a_higher_risk():
     assert gate(books).passed
 
 
+def test_rare_flags_do_not_wash_out_a_real_correlation():
+    rng = np.random.default_rng(0)
+    a, noise = rng.standard_normal((2, 1000))
+    flags = {f"flag {number}": (rng.random(1000) < 0.003).astype(float) for number in range(100)}
+    table = pd.DataFrame({"a": a, "b": 0.8 * a + 0.6 * noise, **flags})
+    drawn = Copula(table, a, rng).draw(5000, rng)
+    assert drawn["a"].corr(drawn["b"]) == pytest.approx(0.8, abs=0.05)
+
+
 def test_a_book_with_too_few_defaults_is_refused():
     with pytest.raises(BadInput, match="5 bad"):
         gate({"b": awkward_book(bad=np.arange(1500) < 5)})
