@@ -13,6 +13,7 @@ from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictU
 from markupsafe import Markup, escape
 
 from cldd_core.canonical import digest
+from cldd_core.errors import Tampered
 from cldd_core.render import layout, words
 from cldd_core.render.blocks import Chart, Page
 from cldd_core.specs.report import Report
@@ -47,6 +48,8 @@ class Sheet:
 
 def sheet(sealed: bytes, detail: bytes | None = None) -> Sheet:
     report = Report.model_validate_json(sealed)
+    if detail and digest(detail) != json.loads(sealed).get("detail_digest"):
+        raise Tampered.of(f"The detail of {report.id}")
     documents = [own_fields(document) for document in (sealed, detail) if document]
     describe: Callable[..., Page] = resolve_name(f"cldd_core.render.kinds.{PAGES[report.kind]}")
     return Sheet(describe(*documents), report, digest(sealed))

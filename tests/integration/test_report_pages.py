@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cldd_core.canonical import digest
+from cldd_core.errors import Tampered
 from cldd_core.registry.kinds import KINDS
 from cldd_core.render.html import report_html
 from cldd_core.specs.envelope import BatchCheck
@@ -116,6 +117,24 @@ def test_a_validators_page_has_the_detail_and_the_ledger_has_the_look(gallery):
     assert "held because a slice falls short" in text_of(gallery.page("held", gallery.validator))
 
 
+def test_a_page_takes_no_detail_but_its_own(gallery):
+    sealed = gallery.validator.get(f"/v1/reports/{gallery.reports['held']}").content
+    other = gallery.validator.get(f"/v1/reports/{gallery.reports['evaluation']}/detail").content
+    with pytest.raises(Tampered):
+        report_html(sealed, other)
+
+
+def test_provisional_figures_for_several_candidates_never_read_as_a_pass(gallery):
+    request = {"policy_id": gallery.ids["evaluation"], "together_with": [gallery.ids["held"]]}
+    request |= {"frame_id": gallery.ids["frame"], "provisional": True, "as_of": "2021-06-01"}
+    gallery.reports["provisional"] = gallery.validator.add("evaluations", request)["report_id"]
+    gallery.service.work()
+    text = text_of(gallery.page("provisional", gallery.validator))
+    for said in ("Provisional figures, which cannot pass", "Maturity: candidate 2", "windows are still open"):
+        assert said in text
+    assert "Default rate by lag" in text
+
+
 @pytest.mark.parametrize("role", ["developer", "gate"])
 def test_a_team_sees_no_figure_from_the_frames_labels(gallery, role):
     user, before = gallery.service.user(role), detail_reads(gallery)
@@ -126,7 +145,14 @@ def test_a_team_sees_no_figure_from_the_frames_labels(gallery, role):
     for page in verdicts:
         assert "on the holdout" in text_of(page)
         assert not re.search(r"%|<svg", page.text.partition("<article")[2])
-    others = ["/policies", f"/policies/{gallery.ids['model']}", "/reports", "/releases", "/ledger", frame]
+    others = [
+        "/policies",
+        f"/policies/{gallery.ids['evaluation']}",
+        "/reports",
+        "/releases",
+        "/ledger",
+        frame,
+    ]
     for page in [*verdicts, *map(visitor.get, others)]:
         assert page.status_code == 200
         assert not re.search("東|hold:(minority|selective|coverage)", text_of(page))
@@ -177,9 +203,9 @@ def test_progress_moves_by_itself_and_ends_in_the_report(gallery, tab):
     sign_in(tab, gallery.developer, f"/reports/{job}")
     expect(tab.locator("#live")).to_contain_text("0 of 3 units")
     gallery.service.runner.step()
-    expect(tab.locator("#live")).to_contain_text("1 of 3 units", timeout=30_000)
+    expect(tab.locator("#live")).to_contain_text("1 of 3 units")
     gallery.service.work()
-    expect(tab.locator("h1")).to_have_text("No severity is certified", timeout=30_000)
+    expect(tab.locator("h1")).to_have_text("No severity is certified")
 
 
 def test_a_saved_page_is_styled_offline_and_prints(gallery, browser, tmp_path):

@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager
 
 import uvicorn
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support.servers import eventually, program
 
@@ -15,6 +15,7 @@ QUIET = [f"--disable-{part}" for part in ("gpu", "quic", "background-networking"
 @contextmanager
 def chromium():
     executable = program("chromium")
+    expect.set_options(timeout=60_000)  # only a failing test waits that long
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=executable, args=QUIET)
         yield browser

@@ -20,11 +20,13 @@ def applicants(rows, seed):
     funded = debt + rng.normal(size=rows) < 1
     explored = ~funded & (rng.random(rows) < 0.3)
     outcome = np.where(rng.random(rows) < expit(1.3 * debt - 2.6), "bad", "good")
+    decided = pd.Timestamp(f"{2020 + seed}-01-01") + pd.to_timedelta(rng.integers(0, 200, rows), "D")
     return pd.DataFrame(
         {
             "loan": [f"{seed}-{row}" for row in range(rows)],
             "customer": [f"c{seed}-{row}" for row in range(rows)],
-            "decided": pd.Timestamp(f"{2020 + seed}-01-01") + pd.to_timedelta(rng.integers(0, 200, rows), "D"),
+            "decided": decided,
+            "defaulted": (decided + pd.to_timedelta(rng.integers(1, 90, rows), "D")).where(outcome == "bad").where(funded | explored),
             "debt": debt,
             MARKUP: rng.normal(size=rows).round(3),
             "region": rng.choice(["north", "south", HIDDEN_SLICE], rows),
@@ -40,7 +42,7 @@ MANIFEST = {
     "series": MARKUP,
     "population": "applicants",
     "columns": {"id": "loan", "entity": "customer", "decided_at": "decided", "outcome": "status"}
-    | {"funded": "funded", "explored": "explored", "incumbent_pd": "old_pd"},
+    | {"funded": "funded", "explored": "explored", "incumbent_pd": "old_pd", "event_at": "defaulted"},
     "features": ["debt"],
     "bad": ["bad"],
     "good": ["good"],
@@ -89,7 +91,7 @@ def fill(service):
 
 
 def _add_book(gallery, seed):
-    table = applicants(2000, seed).drop(columns=["explored", "old_pd", "region"])
+    table = applicants(2000, seed).drop(columns=["explored", "old_pd", "region", "defaulted"])
     meaning = {"outcome": "status", "bad": "bad", "funded": "funded", "id": "loan", "entity": "customer"}
     file = {"file": table.to_csv(index=False).encode()}
     return gallery.developer.post("/v1/books", files=file, data=meaning | {"decided_at": "decided"}).json()["id"]
@@ -125,8 +127,7 @@ def _add_holdout(gallery, book):
     frame = gallery.ids["frame"] = added.json()["id"]
     gallery.validator.add("standards", {"name": "holdout", "holdout": {"series": MARKUP}})
     for name, threshold in (("held", 0), ("evaluation", 0.1)):
-        policy = gallery.developer.add("policies", scorecard_policy(name, book, threshold))["id"]
+        policy = gallery.ids[name] = gallery.developer.add("policies", scorecard_policy(name, book, threshold))["id"]
         gallery.run(name, "evaluations", {"frame_id": frame, "policy_id": policy})
-    gallery.ids["model"] = policy
     gallery.run("threshold", "thresholds", {"policy_id": policy, "book_id": _add_book(gallery, seed=2), "max_risk": 0.06})
     gallery.validator.add("promotions", {"policy_id": policy, "standard": "holdout"})

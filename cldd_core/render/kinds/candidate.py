@@ -18,6 +18,7 @@ from cldd_core.render.blocks import (
 )
 from cldd_core.render.kinds.bands import Spell, panels_of
 from cldd_core.render.kinds.outcomes import maturity_section
+from cldd_core.specs import reasons
 from cldd_core.specs.evaluation_detail import (
     Battery,
     Bound,
@@ -34,10 +35,11 @@ SWAP_IN_BASES = {
     "stress-multiple": "Its swap-ins have no labels, and are bounded by the frame's stress multiple.",
     "unbounded": "Its swap-ins have no labels, and nothing bounds their risk.",
 }
+OVERALL = (reasons.SELECTIVE_RISK, reasons.COVERAGE, reasons.UNLABELLED_SWAP_INS)
 DIFFERENCES: dict[str, tuple[str, Spell]] = {
     "approval_rate": ("Approval rate", words.percent),
     "accepted_default_rate": ("Defaults among the accepted", lambda rate: words.percent(rate, 2)),
-    "profit": ("Profit", words.amount),
+    "profit": ("Profit per loan", words.amount),
     "auc": ("AUC", words.number),
     "brier": ("Brier score", lambda score: words.number(score, 4)),
 }
@@ -45,9 +47,11 @@ DIFFERENCES: dict[str, tuple[str, Spell]] = {
 
 def statement(detail: CandidateDetail) -> str:
     risk, labelled = detail.risk, detail.risk.labelled
+    if not risk.accepted:
+        return "It accepts nobody."
     return words.sentences(
-        f"It accepts {words.percent(risk.coverage)} of the frame, and {labelled.bad:,} of its "
-        f"{words.plural(labelled.loans, 'labelled loan')} count as bad.",
+        f"It accepts {words.percent(risk.coverage)} of the frame. Of the "
+        f"{words.plural(labelled.loans, 'loan')} the lender also approved, {labelled.bad:,} count as bad.",
         SWAP_IN_BASES[risk.swap_in_basis] if risk.swap_ins else None,
         None
         if risk.upper is None
@@ -74,7 +78,7 @@ def sections(detail: CandidateDetail) -> list[Section]:
         Section("Swap-ins", SWAP_IN_BASES[detail.risk.swap_in_basis], _swap_ins(detail)),
         Section(
             "Against the incumbent",
-            "Both on the same rows and the same labels.",
+            "Both on the same rows. Rates, scores and profit count labelled loans only. Intervals are 95%.",
             [block for paired in detail.paired for block in (_swaps(paired), _differences(paired))],
         ),
         Section(
@@ -105,17 +109,19 @@ def _criteria(detail: CandidateDetail) -> list[Block]:
     risk = detail.risk
     bounds = Table(
         "Defaults among the accepted, overall and in each slice",
-        "The bar runs from the observed rate to its upper bound, which may not pass the upright mark. "
-        "A slice also needs enough support and coverage.",
+        "The dot is the rate among those that the lender also approved. The bar ends at the bound, swap-ins "
+        "included, which may not pass the upright mark. Each row also needs enough support and coverage.",
         ["Slice", "Result", "Support", "Observed", "Upper bound", ""],
         [
-            risk_row("Everyone", risk, risk.upper is not None and risk.upper <= risk.max_risk),
+            risk_row(
+                "Everyone", risk, all(check.passed for check in detail.checks if check.reason in OVERALL)
+            ),
             *(risk_row(f"{each.column}: {each.value}", each.risk, each.passed) for each in detail.slices),
         ],
         labels=2,
     )
     checks = Table(
-        "Every check",
+        "Overall checks, and any that a slice failed",
         f"{words.percent(detail.review_share)} go to review. {detail.overloaded:,} rows met a full queue, "
         f"and {detail.disallowed:,} had an input that the policy does not allow.",
         ["Check", "Result", "Value", "Limit"],
@@ -127,6 +133,7 @@ def _criteria(detail: CandidateDetail) -> list[Block]:
                 words.amount(check.limit),
             ]
             for check in detail.checks
+            if check.reason != reasons.MINORITY_QUALITY or not check.passed
         ],
         labels=2,
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from cldd_core.render import words
 from cldd_core.render.blocks import Cell, Figure, Page, Section, Table
 from cldd_core.render.kinds import candidate
+from cldd_core.render.kinds.setting import criteria_facts
 from cldd_core.specs import reasons as holds
 from cldd_core.specs.evaluation import CandidateVerdict, Verdict
 from cldd_core.specs.evaluation_detail import Detail
@@ -20,6 +21,11 @@ HOLDS = {
     holds.UNLABELLED_SWAP_INS: "it accepts declines whose risk nothing bounds",
     holds.WORSE_THAN_INCUMBENT: "it does not stand up to the incumbent",
 }
+CAVEATS = (
+    "The verdict is about applicants like the frame's. Who applies may change, and so may the economy.",
+    "It covers this model with this decision rule. Another threshold or calibration needs a new test.",
+    "Only the slices that the frame names were tested. That is no assessment of fairness.",
+)
 
 
 def evaluation(document: object, detail: object = None) -> Page:
@@ -40,8 +46,8 @@ def _open_page(report: Verdict) -> Page:
         verdict="Provisional figures, which cannot pass" if report.provisional else verdict,
         tone="caution" if report.provisional else "pass" if passed else "fail",
         boundary=_statement(report, report.candidates[0].reasons),
-        standing="This is evidence about a trained model on one frame, on the day it was sealed. It is not a "
-        "release decision: only the gate gives that, and a later exposure or label revision withdraws it.",
+        standing="This is evidence about a trained model on one frame, and not a release decision. Only the "
+        "gate gives that, and it stops counting this report if the frame is exposed or its labels change.",
         figures=[
             Figure(
                 "Look", f"{report.look} of {report.looks}" if report.look else "none", "charged to the frame"
@@ -64,7 +70,7 @@ def _open_page(report: Verdict) -> Page:
             *(("Scores file", each.scores_digest) for each in report.candidates if each.scores_digest),
             *(("Compared with", incumbent) for incumbent in report.compared_with),
         ],
-        not_claimed=report.notes,
+        not_claimed=[*report.notes, *CAVEATS],
     )
 
 
@@ -75,7 +81,7 @@ def _with_detail(page: Page, report: Verdict, detail: Detail) -> Page:
         for number, each in enumerate(detail.candidates, 1)
         for section in candidate.sections(each)
     ]
-    notes = [*report.notes, *(note for each in detail.candidates for note in each.notes)]
+    notes = [*page.not_claimed, *(note for each in detail.candidates for note in each.notes)]
     return replace(
         page,
         boundary=words.sentences(
@@ -87,7 +93,7 @@ def _with_detail(page: Page, report: Verdict, detail: Detail) -> Page:
             *((f"Candidate {n}", each.policy_id) for n, each in enumerate(detail.candidates, 1)),
             *page.assumptions,
             ("Tested at", f"alpha {report.alpha:.3g}, on labels as of {report.as_of or 'their upload'}"),
-            ("Criteria", words.inline(detail.criteria)),
+            *criteria_facts(detail.criteria),
         ],
         not_claimed=list(dict.fromkeys(notes)),
         restricted=True,

@@ -20,6 +20,7 @@ def sweep(document: object) -> Page:
     report = SweepReport.model_validate(document)
     request = report.request
     certified = words.lowest([world.levers[0].decision.certified for world in report.worlds])
+    median = words.lowest(world.levers[0].decision.median for world in report.worlds)
     return Page(
         title="Sweep",
         subject=recipe_name(request.recipe),
@@ -29,7 +30,9 @@ def sweep(document: object) -> Page:
         tone="plain",
         boundary=words.sentences(statement(report.worlds), announcement(report.envelope)),
         standing="Exploratory. Whoever ran this sweep chose its seed, so it never counts at the gate.",
-        figures=_figures(report, request, Figure("Levers", str(request.lever_count), "on the same draws")),
+        figures=_figures(
+            report, request, Figure("Median frontier", words.severity(median), "in the weakest world")
+        ),
         sections=sections(report, Curves(report.worlds, request)),
         assumptions=[
             *_assumptions(report, request, request.recipe),

@@ -1,10 +1,11 @@
-"""The recipe and worlds of a request, as a list of assumptions."""
+"""Recipes, worlds, policies and criteria, as lists of facts."""
 
 from collections.abc import Iterable
 
 from cldd_core.render import words
 from cldd_core.render.blocks import Facts
 from cldd_core.specs.base import Spec
+from cldd_core.specs.manifest import Criteria, SliceCriterion
 from cldd_core.specs.policy import Policy
 from cldd_core.specs.recipe import Recipe
 
@@ -51,4 +52,23 @@ def policy_facts(policy: Policy) -> Facts:
         cutoff = rule.model_dump(include={"accept_at_or_below", "cutoff_points", "review"}, exclude_none=True)
         routes = f", and {words.plural(len(rule.routes), 'route')}" if rule.routes else ""
         facts += [("Decision", words.inline(cutoff) + routes), ("Digest", policy.acceptance_digest() or "")]
+    return facts
+
+
+def criteria_facts(criteria: Criteria) -> Facts:
+    def demands(rule: Criteria | SliceCriterion) -> str:
+        coverage = f" and {words.limit(rule.min_coverage)}" if rule.min_coverage else ""
+        return (
+            f"defaults bounded by {words.limit(rule.max_risk or criteria.max_risk)}, "
+            f"with at least {rule.min_accepted:,}{coverage} accepted"
+        )
+
+    facts = [("Criteria", demands(criteria))]
+    if criteria.max_review_share < 1:
+        facts.append(("Review", f"at most {words.limit(criteria.max_review_share)}"))
+    if criteria.max_auc_loss is not None:
+        facts.append(("AUC", f"shown to be at most {criteria.max_auc_loss:g} under the incumbent's"))
+    for rule in criteria.slices:
+        values = words.listed(rule.values) if rule.values else "every value"
+        facts.append(("Slices", f"{rule.column} ({values}): {demands(rule)}"))
     return facts

@@ -16,14 +16,15 @@ def threshold(document: object) -> Page:
     return Page(
         title="Threshold",
         subject=request.policy_id,
-        verdict=f"Accept at a PD of {chosen.threshold:.4g} or below"
+        # In full: rounded down, it would decline everyone whose PD is exactly the threshold.
+        verdict=f"Accept at a PD of {chosen.threshold} or below"
         if chosen
         else f"No threshold is shown to keep defaults within {limit}",
         tone="plain" if chosen else "fail",
         boundary=_statement(chosen, report) if chosen else report.undefined or "",
         standing="This is a proposal. Only an evaluation on a frame counts at the gate.",
         figures=[
-            Figure("Threshold", str(chosen.threshold) if chosen else "none", "on the calibrated PD"),
+            Figure("Thresholds tested", words.count(len(report.steps)), "on the calibrated PD"),
             Figure("Accepted", words.percent(chosen.coverage if chosen else None), "of the book"),
             Figure(
                 "Defaults, at most",
@@ -77,7 +78,7 @@ def _charts(report: ThresholdReport) -> list[Chart]:
 def _steps(report: ThresholdReport) -> Table:
     steps = report.steps[-LAST_STEPS:]
     return Table(
-        f"The last {len(steps)} of {words.plural(len(report.steps), 'test')}",
+        "Every test" if steps == report.steps else f"The last {len(steps)} tests",
         "",
         ["Threshold", "Result", "Accepted", "Loans", "Bad", "Default rate", "Upper bound"],
         [
