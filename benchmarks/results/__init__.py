@@ -1,0 +1,1 @@
+"""The published experiments, run again through the service, and the pages that report them."""
