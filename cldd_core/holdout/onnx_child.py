@@ -51,6 +51,7 @@ def score(job: dict[str, Any], content: bytes) -> Any:
     options.log_severity_level = 4
     session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
     inputs, output = session.get_inputs(), job["output"] or session.get_outputs()[-1].name
+    _respell(job["columns"], parts)
     matrix = len(inputs) == 1 and job["inputs"]
     columns = {i.name: [_column(job, name, i.type) for name in matrix or [i.name]] for i in inputs}
     classes = job["classes"] or _recorded_classes(parts)
@@ -82,6 +83,19 @@ def _recorded_classes(parts: list[Any]) -> list[str]:
         if isinstance(part, onnx.AttributeProto) and part.name.startswith("classlabels_"):
             return [text.decode() for text in part.strings] or [str(number) for number in part.ints]
     return []
+
+
+def _respell(columns: dict[str, Any], parts: list[Any]) -> None:
+    """Give each category the model's own spelling. An encoder would take NORTH for an unknown region."""
+
+    def key(text: str) -> str:
+        return " ".join(text.split()).casefold()
+
+    lists = (getattr(part, field, ()) for part in parts for field in ("strings", "string_data"))
+    known = dict.fromkeys(text.decode(errors="replace") for texts in lists for text in texts)
+    by_key = {key(text): text for text in known}
+    for stored in columns.values():
+        stored["levels"] = [t if t in known else by_key.get(key(t), t) for t in stored.get("levels", [])]
 
 
 def _column(job: dict[str, Any], name: str, kind: str) -> Any:

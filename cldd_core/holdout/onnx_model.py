@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ MEMORY_BYTES = 2 * 2**30
 BASE_SECONDS = 30
 ROWS_PER_FURTHER_SECOND = 2000
 MAX_SAMPLE_ROWS = 10_000
+_CHILDREN = threading.BoundedSemaphore(2)  # so that many requests at once cannot multiply the memory limit
 _CHILD = Path(__file__).with_name("onnx_child.py")
 
 
@@ -61,7 +63,7 @@ def _run(
     checkpoint: OnnxCheckpoint, model: bytes, columns: Mapping[str, Sequence[Values]], rows: int
 ) -> Floats:
     seconds = BASE_SECONDS + rows // ROWS_PER_FURTHER_SECOND
-    with tempfile.TemporaryDirectory(prefix="cldd-") as temporary:
+    with _CHILDREN, tempfile.TemporaryDirectory(prefix="cldd-") as temporary:
         folder = Path(temporary)
         stored = {name: _save(folder, place, columns[name]) for place, name in enumerate(columns)}
         by_key = {name_key(name): files for name, files in stored.items()}

@@ -86,4 +86,4 @@ def _by_time(table: Table, spec: SplitSpec, entity: Index) -> Index:
 def _at_random(spec: SplitSpec, entity: Index, rng: np.random.Generator) -> Index:
     place = (rng.permutation(entity.max() + 1) + 0.5) / (entity.max() + 1)
     edges = [1 - spec.frame_share - spec.selection_share, 1 - spec.frame_share]
-    return np.searchsorted(edges, place[entity])
+    return np.asarray(np.searchsorted(edges, place[entity]), np.intp)

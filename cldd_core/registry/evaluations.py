@@ -153,10 +153,13 @@ def _entry(team: str, record: Record, request: EvaluationRequest, runner: Conten
 def _earlier_scores(
     tx: sa.Connection, team: str, record: Record, scored: list[Contender]
 ) -> dict[str, EarlierScores]:
-    found, frame_id = {}, record.frozen.predecessor
-    for key in filter(None, (contender.policy_digest for contender in scored if frame_id)):
-        job = jobs.lookup(tx, candidates.newest_report(tx, team, frame_id or "", key) or "")
-        if frame_id and job and job.state == "sealed":
+    """How these policies' scores were spread on the previous frame, where they were evaluated on it."""
+    found: dict[str, EarlierScores] = {}
+    if (frame_id := record.frozen.predecessor) is None:
+        return found
+    for key in filter(None, (contender.policy_digest for contender in scored)):
+        report_id = candidates.newest_report(tx, team, frame_id, key)
+        if report_id and (job := jobs.lookup(tx, report_id)) and job.state == "sealed":
             details = reports.load(tx, job.report_id, "detail").document()["candidates"]
             counts = next(each["grade_counts"] for each in details if each["policy_digest"] == key)
             found[key] = EarlierScores(frame_id=frame_id, grade_counts=counts)

@@ -10,6 +10,7 @@ from cldd_core.canonical import canonical_bytes, content_id, digest
 from cldd_core.errors import Conflict, NotFound, Tampered
 from cldd_core.registry import books, fidelity
 from cldd_core.registry.access import Caller, Permission
+from cldd_core.registry.inputs import StoredInputs
 from cldd_core.specs.standard import BUILT_IN, Standard, StoredStandard
 from cldd_core.store import ledger
 from cldd_core.store.database import Database, Now
@@ -26,6 +27,11 @@ def add(db: Database, caller: Caller, standard: Standard) -> StoredStandard:
     caller.require(Permission.GOVERN)
     books.require_visible(db, caller, standard.frontier.book_ids if standard.frontier else ())
     fidelity.require_faithful(db, standard.frontier.worlds if standard.frontier else ())
+    if standard.frontier and (applicants := standard.frontier.applicants_book):
+        from cldd_core.frontier.envelope_check import MIN_OF_EACH_FOR_A_GATE, require_decisions
+
+        # Now, since a standard that no qualification could run under would keep its name for ever.
+        require_decisions(applicants, StoredInputs(db), "frontier.applicants_book", MIN_OF_EACH_FOR_A_GATE)
     with ledger.locked(db) as tx:
         published = _lookup(tx, standard.name) or _publish(tx, caller, standard)
     if published.spec != standard:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from cldd_core.specs.base import Digest, Id, Spec
 from cldd_core.specs.checkpoint import Checkpoint, Decision
-from cldd_core.specs.manifest import Manifest
+from cldd_core.specs.manifest import Day, Manifest
 
 
 class EvaluationRequest(Spec):
@@ -21,7 +21,7 @@ class EvaluationRequest(Spec):
     """For each policy with a `scores` checkpoint, the digest of its file in `/v1/artifacts`."""
     provisional: bool = False
     """For validators: figures that cost no look and cannot pass."""
-    as_of: date | None = None
+    as_of: Day | None = None
     """With `provisional`: rebuild the figures as they stood on this day."""
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from cldd_core.specs.base import Digest, Id, Name, Spec, Text
-from cldd_core.specs.manifest import Manifest
+from cldd_core.specs.manifest import Day, Manifest
 
 Scope = Literal["features", "verdict", "provisional", "detail", "labels"]
 """How much of a frame someone saw, from the least to the most."""
@@ -58,7 +58,7 @@ class StoredFrame(FrozenFrame, LabelState):
 
 
 class LabelUpdate(Spec):
-    as_of: date | None = None
+    as_of: Day | None = None
     """The day up to which outcomes are now known. Needed for a dated frame."""
     outcomes_final: bool = False
 
@@ -70,7 +70,7 @@ class Retirement(Spec):
 class Exposure(Spec):
     """A disclosure that happened outside the service."""
 
-    at: date
+    at: Day
     who: Name
     scope: Scope
     policy_digest: Name | None = None

@@ -3,7 +3,14 @@
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from cldd_core.specs.base import Name, Share, Spec
 from cldd_core.specs.book import TableOptions
@@ -11,6 +18,15 @@ from cldd_core.specs.book import TableOptions
 METRIC_REVISION = "holdout-1"
 """Names this release's bounds and metrics. Change it with any change that could move a verdict."""
 
+
+def _iso_date(given: object, parse: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return parse(given)
+    except ValidationError:
+        raise ValueError("Write a date as year-month-day, such as 2024-01-31") from None
+
+
+Day = Annotated[date, WrapValidator(_iso_date)]
 RiskLimit = Annotated[float, Field(ge=1e-4, lt=1)]
 Alpha = Annotated[float, Field(ge=1e-6, le=0.2)]
 Count = Annotated[int, Field(ge=1, le=10**9)]
@@ -47,8 +63,8 @@ class Columns(Spec):
 class Period(Spec):
     """Decision dates, both ends included."""
 
-    start: date | None = None
-    end: date | None = None
+    start: Day | None = None
+    end: Day | None = None
 
 
 class Allowed(Spec):
@@ -117,7 +133,7 @@ class Manifest(TableOptions):
     good: Values = Field(default=[])
     unresolved: Values = Field(default=[])
     funded_values: Values = Field(default=[])
-    as_of: date | None = None
+    as_of: Day | None = None
     """The day up to which the file's outcomes are known."""
     outcome_window_days: int | None = Field(None, ge=1, le=36_600)
     reporting_lag_days: int = Field(0, ge=0, le=3660)

@@ -1,20 +1,20 @@
 """How to cut one file into training, selection and frame parts."""
 
-from datetime import date
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from cldd_core.specs.base import Name
 from cldd_core.specs.book import TableOptions
+from cldd_core.specs.manifest import Day
 
 
 class SplitSpec(TableOptions):
     entity: Name | None = None
     decided_at: Name | None = None
     """With it the parts follow each other in time. Without it entities are dealt at random."""
-    selection_from: date | None = None
-    frame_from: date | None = None
+    selection_from: Day | None = None
+    frame_from: Day | None = None
     selection_share: float = Field(0.2, ge=0, lt=1)
     frame_share: float = Field(0.3, ge=0.001, lt=1)
     seed: int | None = Field(None, ge=0)

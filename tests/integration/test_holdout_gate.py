@@ -330,3 +330,12 @@ def test_a_threshold_is_chosen_on_a_book_that_the_model_has_not_seen(bank):
     report = ok(bank.developer.get(f"/v1/reports/{job['report_id']}"))
     assert [step["passed"] for step in report["steps"]] == [True, False]
     assert report["threshold"] == pytest.approx(1 / (1 + 50 * 2**5))
+
+
+@pytest.mark.parametrize("name", ["=1+1", "<b>x</b>"])
+def test_a_policys_name_stays_text(bank, name):
+    report = f"/v1/reports/{bank.evaluate(bank.policy(name=name), bank.frame())['id']}"
+    page, rows = (bank.validator.get(f"{report}/{part}") for part in ("report.html", "rows.csv"))
+    assert (page.status_code, rows.status_code) == (200, 200)
+    assert "<b>x" not in page.text
+    assert not any(cell.startswith("=") for line in rows.text.splitlines() for cell in line.split(","))

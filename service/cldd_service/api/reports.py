@@ -2,7 +2,7 @@ import asyncio
 import time
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from cldd_core.registry import reports
@@ -25,11 +25,13 @@ def sealed_response(sealed: reports.Sealed, media_type: str = "application/json"
     response_model=Report,
     responses={202: {"model": Job, "description": "Still running"}},
 )
-async def get_report(db: Db, caller: Who, report_id: Id, wait: Annotated[float, Query(ge=0)] = 0) -> Response:
+async def get_report(
+    request: Request, db: Db, caller: Who, report_id: Id, wait: Annotated[float, Query(ge=0)] = 0
+) -> Response:
     """The sealed report, the same bytes for ever. `wait` holds the request for up to 300 seconds."""
     deadline = time.monotonic() + min(wait, 300)
     while isinstance(found := await run_in_threadpool(reports.read, db, caller, report_id), Job):
-        if time.monotonic() >= deadline:
+        if time.monotonic() >= deadline or await request.is_disconnected():
             return Response(found.model_dump_json(), 202, {"Retry-After": "1"}, "application/json")
         await asyncio.sleep(POLL_SECONDS)
     return sealed_response(found)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
 from cldd_core.errors import BadInput
 from cldd_core.holdout import onnx_model
@@ -10,6 +10,7 @@ from cldd_core.specs.checkpoint import OnnxCheckpoint, ScorecardCheckpoint
 from cldd_core.specs.policy import Policy
 from cldd_core.stats.metrics import auc
 from tests.support.frames import BLOB, decided
+from tests.support.onnx_models import constant, model, node
 
 POINTS = {"scale": {"kind": "points", "higher_is": "safer"}}
 
@@ -98,22 +99,10 @@ def test_the_digest_covers_all_that_decides_acceptance_and_not_the_name():
     assert len({digest(), *(digest(**change) for change in changes)}) == len(changes) + 1
 
 
-def model(nodes, output=None, initializers=()):
-    output = output or helper.make_tensor_value_info("out", TensorProto.FLOAT, None)
-    x = helper.make_tensor_value_info("x", TensorProto.FLOAT, [None, 1])
-    opsets = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 1)]
-    graph = helper.make_graph(nodes, "model", [x], [output], initializers)
-    return helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
-
-
-def constant(name, value, dtype=np.float32):
-    return helper.make_node("Constant", [], [name], value=numpy_helper.from_array(np.array(value, dtype)))
-
-
 def two_columns(output):
     """The first is x, and the second is 1 - x."""
-    rest = helper.make_node("Sub", ["one", "x"], ["rest"])
-    return [constant("one", 1), rest, helper.make_node("Concat", ["x", "rest"], [output], axis=1)]
+    rest = node("Sub", ["one", "x"], ["rest"])
+    return [constant("one", 1), rest, node("Concat", ["x", "rest"], [output], axis=1)]
 
 
 def checkpoint(**options):
@@ -131,12 +120,20 @@ def test_the_pd_is_that_of_the_declared_bad_class():
         scores(matrix)
     number = helper.make_tensor_type_proto(TensorProto.FLOAT, [])
     maps = helper.make_sequence_type_proto(helper.make_map_type_proto(TensorProto.STRING, number))
-    zipped = helper.make_node(
-        "ZipMap", ["both"], ["out"], domain="ai.onnx.ml", classlabels_strings=["paid", "lost"]
-    )
+    zipped = node("ZipMap", ["both"], ["out"], domain="ai.onnx.ml", classlabels_strings=["paid", "lost"])
     assert scores(
         model([*two_columns("both"), zipped], helper.make_value_info("out", maps)), bad_class="lost"
     ) == [0.75, 0.5]
+
+
+def test_categories_reach_a_model_in_its_own_spelling():
+    table = {"keys_strings": ["north", " far  south"], "values_floats": [0.25, 0.5], "default_float": 1.0}
+    lookup = model(
+        [node("LabelEncoder", ["x"], ["out"], domain="ai.onnx.ml", **table)],
+        reads=TensorProto.STRING,
+    )
+    features = pd.DataFrame({"x": pd.Categorical(["NORTH", "Far south", "east", None])})
+    assert onnx_model.score(checkpoint(), lookup, features).tolist() == [0.25, 0.5, 1, 1]
 
 
 def test_a_model_that_does_not_reproduce_its_sample_is_refused_by_row():
@@ -144,7 +141,7 @@ def test_a_model_that_does_not_reproduce_its_sample_is_refused_by_row():
         BadInput, match=r"On line 3 of the sample the model gives 0\.2, and the sample says 0\.21"
     ):
         onnx_model.check_sample(
-            checkpoint(), model([helper.make_node("Identity", ["x"], ["out"])]), b"x,pd\n0.1,0.1\n0.2,0.21\n"
+            checkpoint(), model([node("Identity", ["x"], ["out"])]), b"x,pd\n0.1,0.1\n0.2,0.21\n"
         )
 
 
@@ -152,17 +149,17 @@ def test_a_model_with_external_data_is_refused():
     outside = TensorProto(name="w", data_type=TensorProto.FLOAT, dims=[1], data_location=TensorProto.EXTERNAL)
     outside.external_data.add(key="location", value="weights.bin")
     with pytest.raises(BadInput, match="data in other files"):
-        scores(model([helper.make_node("Mul", ["x", "w"], ["out"])], initializers=[outside]))
+        scores(model([node("Mul", ["x", "w"], ["out"])], initializers=[outside]))
 
 
 def test_a_model_past_its_memory_is_refused(monkeypatch):
     monkeypatch.setattr(onnx_model, "MEMORY_BYTES", 400 * 2**20)
     wide = [
         constant("shape", [2, 60_000_000], np.int64),
-        helper.make_node("Expand", ["x", "shape"], ["wide"]),
+        node("Expand", ["x", "shape"], ["wide"]),
     ]
     with pytest.raises(BadInput, match=r"(?i)alloc|MiB"):
-        scores(model([*wide, helper.make_node("ReduceMax", ["wide"], ["out"], axes=[1])]))
+        scores(model([*wide, node("ReduceMax", ["wide"], ["out"], axes=[1])]))
 
 
 def test_a_model_past_its_time_is_stopped(monkeypatch):
@@ -172,9 +169,7 @@ def test_a_model_past_its_time_is_stopped(monkeypatch):
         helper.make_tensor_value_info(name, kind, None if name == "v" else []) for name, kind in kinds.items()
     ]
     outs = [helper.make_tensor_value_info(f"{name}2", kinds[name], None) for name in ("go", "v")]
-    body = helper.make_graph(
-        [helper.make_node("Identity", [n], [f"{n}2"]) for n in ("go", "v")], "body", ins, outs
-    )
-    loop = helper.make_node("Loop", ["turns", "yes", "x"], ["out"], body=body)
+    body = helper.make_graph([node("Identity", [n], [f"{n}2"]) for n in ("go", "v")], "body", ins, outs)
+    loop = node("Loop", ["turns", "yes", "x"], ["out"], body=body)
     with pytest.raises(BadInput, match="ran past 1 s"):
         scores(model([constant("turns", 10**12, np.int64), constant("yes", True, bool), loop]))

@@ -108,6 +108,7 @@ def test_prevalence_and_precision_by_lag():
             {"features": ["lost"]},
             "gives the outcome away",
         ),
+        ({}, {"as_of": "31.03.2019"}, "year-month-day"),
         ({}, {"features": ["status"]}, "a model may not read"),
         ({"seen": "2020-03-01"}, {"features": ["seen"]}, "after the decision"),
         (

@@ -1,0 +1,28 @@
+import pytest
+
+from cldd_core.gate.decide import UNCHECKED_SELECTION, Facts, decide
+from cldd_core.specs.policy import Policy
+from cldd_core.specs.standard import Standard
+
+POLICY = Policy.parse({"name": "p", "recipe": {}}).stored("policy", "team")
+
+
+@pytest.mark.parametrize(
+    ("book", "check", "reasons"),
+    [
+        (None, None, []),
+        ("book", {"inside": True}, []),
+        ("book", {"inside": False}, ["hold:outside-envelope"]),
+        ("book", {"inside": None}, ["hold:outside-envelope"]),
+        ("book", None, ["hold:outside-envelope"]),
+    ],
+)
+def test_a_named_book_of_applicants_must_be_shown_to_be_inside(book, check, reasons):
+    standard = Standard.parse({"name": "s", "frontier": {"applicants_book": book}})
+    answer = decide(Facts(POLICY, standard, {"id": "report", "passed": True, "applicants_check": check}))
+    assert (answer.reasons, answer.notes) == (reasons, [] if book else [UNCHECKED_SELECTION])
+
+
+@pytest.mark.parametrize("asks", [{"frontier": {}}, {"holdout": {"series": "s"}}])
+def test_no_facts_are_a_hold(asks):
+    assert decide(Facts(POLICY, Standard.parse({"name": "s", **asks}))).reasons == ["hold:no-report"]
