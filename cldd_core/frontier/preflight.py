@@ -3,7 +3,8 @@
 from cldd_core.learners.design import encoded_width
 from cldd_core.learners.effort import fit_seconds, require_feasible
 from cldd_core.levers import propensity
-from cldd_core.specs.recipe import Recipe
+from cldd_core.specs.recipe import Recipe, SklearnGbm
+from cldd_core.worlds import book
 from cldd_core.worlds.columns import Columns
 
 SAMPLE_ROWS = 5000
@@ -15,6 +16,8 @@ def require_runnable(recipe: Recipe, columns: Columns, applicants: int, rounds: 
     columns.require(learner.features or (), "recipe.learner.features")
     columns.require_numbers(learner.monotone, "recipe.learner.params")
     width = encoded_width(columns.sample.iloc[:: len(columns.sample) // SAMPLE_ROWS + 1])
+    # A book's world fits the default model to the book itself, whatever the size of a cohort.
+    require_feasible(SklearnGbm(), min(len(columns.sample), book.MAX_TRAINING_ROWS), width, book.FOLDS)
     propensities = rounds * propensity.FOLDS * fit_seconds(propensity.MODEL, applicants, width)
     # Several levers start from the naive model, which is one more fit.
     require_feasible(learner, applicants, width, rounds * (levers + 1), besides=propensities)

@@ -13,7 +13,7 @@ from cldd_core.errors import BadInput
 from cldd_core.learners import fit_model
 from cldd_core.learners.base import Training, one_thread
 from cldd_core.learners.calibration import log_odds
-from cldd_core.learners.design import Design
+from cldd_core.learners.design import Design, Rows
 from cldd_core.specs.recipe import SklearnGbm
 from cldd_core.specs.trial import MIN_APPLICANTS
 from cldd_core.specs.world import BookWorld
@@ -52,7 +52,12 @@ class Loans:
     def observed_logit(self) -> Floats:
         """Each loan's risk by the default boosted model, fitted without that loan's borrower."""
         streams = Streams(0, ("book-risk",))
-        design = Design(self.features.iloc[self.rows])
+        like = Design(self.features.iloc[self.rows[:: len(self.rows) // MAX_TRAINING_ROWS + 1]])
+
+        def encoded(loans: Index) -> Rows:
+            """A part at a time, since a large book's text columns would not fit in memory as indicators."""
+            return Design(self.features.iloc[self.rows[loans]], like).rows()
+
         outcomes = (self.bad_count > 0) + 2 * (self.bad_count < self.count)
         fold = stratified_folds(outcomes, FOLDS, streams.rng("folds"))[self.borrower]
         risk = np.empty(len(self.rows))
@@ -62,9 +67,11 @@ class Loans:
             keep = streams.rng("thinning").random(len(train)) < MAX_TRAINING_ROWS / len(train)
             for outcome in (self.bad[train], ~self.bad[train]):
                 keep[np.flatnonzero(outcome)[:2]] = True
-            training = Training(design.rows(train[keep]), self.bad[train[keep]])
+            training = Training(encoded(train[keep]), self.bad[train[keep]])
             with one_thread():
-                risk[held_out] = fit_model(SklearnGbm(), "none", training, streams)(design.rows(held_out))
+                model = fit_model(SklearnGbm(), "none", training, streams)
+                for part in np.array_split(held_out, len(held_out) // MAX_TRAINING_ROWS + 1):
+                    risk[part] = model(encoded(part))
         return log_odds(risk, floor=1e-3)
 
 

@@ -54,6 +54,7 @@ def test_a_qualification_checks_the_standards_applicants(service, severity, insi
     assert not any("unchecked" in note for note in report["notes"])
 
 
+@pytest.mark.slow
 def test_the_command_says_why_a_hard_cutoff_is_outside_and_exits_with_1(shell):
     features = open_world(FlatWorld(), None).draw(600, Streams(1)).features
     features.assign(approved=features["utilisation"] < 0.5).to_csv(shell.folder / "batch.csv", index=False)
