@@ -6,7 +6,7 @@ from cldd_core.render import words
 from cldd_core.render.blocks import Chart, Figure, Page, Section, Table
 from cldd_core.render.kinds.bands import against_zero, band_cell, banded, panels_of
 from cldd_core.render.kinds.study import study_page
-from cldd_core.specs.study_report import ArmResult, FeedbackReport
+from cldd_core.specs.study_report import AlarmCount, ArmResult, FeedbackReport
 
 MOST_PANELS = 12
 
@@ -86,13 +86,24 @@ def _contrasts(report: FeedbackReport) -> Table:
 
 
 def _arms(report: FeedbackReport) -> Table:
-    def alarms(arm: ArmResult) -> str:
-        return ", ".join(f"{count.generation or 'never'} ({count.replicates})" for count in arm.first_alarm)
+    def alarms(counts: list[AlarmCount] | None) -> str:
+        if counts is None:
+            return "no envelope given"
+        return ", ".join(f"{count.generation or 'never'} ({count.replicates})" for count in counts)
 
     return Table(
         "Each arm",
-        "",
-        ["Arm", "Setting", "Generation of the first alarm (draws)", "Mean book profit"],
-        [[arm.arm, _setting(arm), alarms(arm), band_cell(arm.book_profit, _profit)] for arm in report.arms],
-        labels=3,
+        "The generation in which each alarm first fired, with the number of draws in brackets.",
+        ["Arm", "Setting", "Calibration alarm", "Dials' alarm", "Mean book profit"],
+        [
+            [
+                arm.arm,
+                _setting(arm),
+                alarms(arm.first_alarm),
+                alarms(arm.first_dial_alarm),
+                band_cell(arm.book_profit, _profit),
+            ]
+            for arm in report.arms
+        ],
+        labels=4,
     )
