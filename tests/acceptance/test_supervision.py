@@ -1,9 +1,11 @@
 """A runner in the test's process over a real unit process, where each case needs settings of its own."""
 
+import signal
 from contextlib import closing
 
 import pytest
 
+from cldd_core.store import queue
 from cldd_worker.slots import Slots
 from tests.support.processes import has_ended
 from tests.support.rigs import RIGGED_PATH, Rig
@@ -52,4 +54,23 @@ def test_a_release_installed_under_a_running_worker_is_not_mixed_in(service, slo
     monkeypatch.setenv("RIGGED_VERSION", "9.9")  # the unit process loads it, and this process does not
     with slots(lease_seconds=0.5) as after:
         eventually(lambda: after.work() or job.job.state == "sealed")
+    assert [row["version"] for row in job.rows(service.user("admin"))] == ["9.9"] * 5
+
+
+@pytest.mark.slow
+def test_ctrl_c_hands_the_unit_back_and_a_later_release_starts_the_job_again(service, shell, tmp_path):
+    job = Rig(service.db, tmp_path / "job", "hang")
+    shell.env |= {"CLDD_DATABASE_URL": service.settings.database_url, "PYTHONPATH": RIGGED_PATH}
+    command = shell.start("report", job.id, CLDD_WORKERS="1", CLDD_LEASE_SECONDS="600")
+    child = job.caught()
+    command.send_signal(signal.SIGINT)
+    command.wait(60)
+    assert has_ended(child)
+    assert "Traceback" not in (tmp_path / "report-0.log").read_text()
+    with service.db.read() as tx:
+        assert queue.count_queued(tx) == (3, 0)
+
+    job.let_go()
+    report = shell.json("report", job.id, RIGGED_VERSION="9.9", CLDD_LEASE_SECONDS="1")
+    assert report["versions"]["cldd-service"] == "9.9"
     assert [row["version"] for row in job.rows(service.user("admin"))] == ["9.9"] * 5
