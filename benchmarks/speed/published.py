@@ -15,7 +15,7 @@ from cldd_worker.runtime import ONE_THREAD
 
 HARNESS = "closed-loop-default-detection==0.3.0"
 CURRENT, OLDER = "1.9.1", "1.7.2"  # scikit-learn; the harness is faster on the older one
-FASTEST = "lightgbm"
+FASTEST = "xgboost"
 ENVIRONMENTS = Path(__file__).parents[2] / ".tools"
 
 
@@ -56,7 +56,7 @@ def _three_levers(learner: str) -> dict[str, object]:
 
 def loop() -> Iterator[Ratio]:
     theirs = {version: _harness(version, "loop", 3, ONE_THREAD) for version in (CURRENT, OLDER)}
-    for learner, target in {"sklearn-gbm": 3, "lightgbm": 6, "xgboost": None}.items():
+    for learner, target in {"sklearn-gbm": 3, FASTEST: 6, "lightgbm": None}.items():
         spec = {**_three_levers(learner), "severities": [0, 0.2, 0.4, 0.6], "stop_at_failure": False}
         ours = _ours("sweep", spec, 5)
         yield Ratio(f"The loop's CPU time: harness / `{learner}`", theirs[CURRENT], ours, at_least=target)

@@ -40,7 +40,7 @@ def overhead() -> Iterator[Ratio]:
     with new_shell() as shell:
         shell.serve("--workers", 1)
         client = client_of(shell)
-        for learner in ("sklearn-gbm", "lightgbm"):
+        for learner in ("sklearn-gbm", "xgboost"):
             served = direct = 0.0
             for replicates in (1, 25, 25):
                 spec = {

@@ -22,6 +22,8 @@ class Book:
     entities: "pd.Series[str] | None" = None
     amount: NDArray[np.float64] | None = None
     decided_at: NDArray[np.datetime64] | None = None
+    telling: tuple[str, ...] = ()
+    """Columns set aside for giving the decision away. They may follow the decision, or be its cause."""
 
     def __len__(self) -> int:
         return len(self.features)

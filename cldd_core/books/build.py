@@ -13,7 +13,7 @@ from cldd_core.books.cells import BLANKS, is_text
 from cldd_core.books.dates import Times, dates, holds_dates
 from cldd_core.books.features import Feature, Values, categories, described, read_feature, unread
 from cldd_core.books.labels import flags, identifiers, outcomes
-from cldd_core.books.leaks import Screen, Verdict
+from cldd_core.books.leaks import GIVES_DECISION_AWAY, Screen, Verdict
 from cldd_core.books.numbers import numbers, share_of_numbers
 from cldd_core.books.spelling import listed, name_key, quoted
 from cldd_core.books.table import Table, from_frame, read_table
@@ -104,7 +104,8 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
         columns=columns,
         notes=list(dict.fromkeys(table.notes)),
     )
-    return Book(frame, funded, known, bad, ids, entities, amount, decided_at), summary
+    telling = sorted((c.name for c in columns if GIVES_DECISION_AWAY in (c.set_aside or "")), key=name_key)
+    return Book(frame, funded, known, bad, ids, entities, amount, decided_at, tuple(telling)), summary
 
 
 def _check_roles(

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from cldd_core.books.features import Feature, Values
 from cldd_core.books.spelling import name_key
 
+GIVES_DECISION_AWAY = "It gives the decision away"
+
 _ROWS_PER_CLASS = 20_000
 _MIN_CLASS = 10
 _SEPARATES = 0.9
@@ -128,7 +130,7 @@ class Screen:
     def _decision_verdict(self, values: Values) -> Verdict:
         """A cutoff ranks declines and loans alike. A leak is filled in, or varies, on one side only."""
         if self._decision.copies(values):
-            return Verdict("It gives the decision away: it is a copy of it.")
+            return Verdict(f"{GIVES_DECISION_AWAY}: it is a copy of it.")
         if min(self._decision.sizes) < _MIN_CLASS:
             return Verdict()
         declined, funded = self._decision.split(values)
@@ -147,7 +149,7 @@ class Screen:
             reason = "it varies only among declines"
         elif separation >= 0.8 and not labelled and _spread(declined) < 0.02 * _spread(funded):
             reason = "it tells declines from loans, and hardly varies among declines"
-        return Verdict(f"It gives the decision away: {reason}.") if reason else Verdict(cutoff=separates)
+        return Verdict(f"{GIVES_DECISION_AWAY}: {reason}.") if reason else Verdict(cutoff=separates)
 
 
 def _numbers_rows(name: str, values: Floats, distinct: int) -> bool:

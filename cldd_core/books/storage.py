@@ -1,6 +1,7 @@
 """A book as bytes, and the digest of its values."""
 
 import hashlib
+import json
 from typing import Any
 
 import numpy as np
@@ -25,14 +26,15 @@ def to_bytes(book: Book) -> bytes:
     sink = pa.BufferOutputStream()
     # Trying a dictionary on every column of numbers costs more time and memory than it saves in size.
     coded = [name for name, column in columns.items() if pa.types.is_dictionary(column.type)]
-    pq.write_table(pa.table(columns), sink, compression="zstd", use_dictionary=coded, data_page_size=2**18)
+    table = pa.table(columns, metadata={"telling": json.dumps(book.telling)})
+    pq.write_table(table, sink, compression="zstd", use_dictionary=coded, data_page_size=2**18)
     return bytes(sink.getvalue())
 
 
 def from_bytes(content: bytes) -> Book:
     file = pq.ParquetFile(pa.BufferReader(content))
     features: dict[str, Any] = {}
-    fields: dict[str, Any] = {}
+    fields: dict[str, Any] = {"telling": tuple(json.loads(file.schema_arrow.metadata[b"telling"]))}
     for name in file.schema_arrow.names:
         column = file.read([name], use_threads=False).column(name)
         if name.startswith(_FEATURE):
@@ -50,7 +52,8 @@ def book_digest(book: Book) -> str:
     features = [[name_key(name), _feature_hash(book.features[name])] for name in book.features.columns]
     texts = {name: _text_hash(values) for name, values in _present(book, _TEXTS).items()}
     arrays = {name: _array_hash(values) for name, values in _present(book, _ARRAYS).items()}
-    return digest_of({"features": features, **texts, **arrays})
+    telling = [name_key(name) for name in book.telling]
+    return digest_of({"features": features, "telling": telling, **texts, **arrays})
 
 
 def _present(book: Book, names: tuple[str, ...]) -> dict[str, Any]:

@@ -44,12 +44,12 @@ class Report(Generic[Body]):
     def rows(self) -> "pd.DataFrame":
         return from_csv(self._part("rows.csv"))
 
-    def html(self) -> str:
-        """A page that needs nothing else to be read or printed."""
-        return self._part("report.html").decode()
+    def html(self, shareable: bool = False) -> str:
+        """A self-contained page. `shareable` leaves out what only validators may see."""
+        return self._part("report.html", detail=False if shareable else None).decode()
 
-    def save_html(self, path: str | PathLike[str]) -> None:
-        Path(path).write_bytes(self._part("report.html"))
+    def save_html(self, path: str | PathLike[str], shareable: bool = False) -> None:
+        Path(path).write_text(self.html(shareable), encoding="utf-8")
 
     def cancel(self) -> Job:
         return Job.model_validate(self._connection.post(f"{self._path}/cancel").json(), extra="ignore")
@@ -64,8 +64,9 @@ class Report(Generic[Body]):
 
     def _repr_html_(self) -> str:
         # In a frame, so that the page's styles and the notebook's leave each other alone.
-        style = "width: 100%; height: 900px; border: 0"
-        return f'<div><iframe sandbox srcdoc="{html.escape(self.html())}" style="{style}"></iframe></div>'
+        # It is the shareable page, since a notebook's outputs are saved and passed on.
+        page, style = html.escape(self.html(shareable=True)), "width: 100%; height: 900px; border: 0"
+        return f'<div><iframe sandbox srcdoc="{page}" style="{style}"></iframe></div>'
 
-    def _part(self, name: str) -> bytes:
-        return self.wait()._connection.get(f"{self._path}/{name}").content
+    def _part(self, name: str, **params: object) -> bytes:
+        return self.wait()._connection.get(f"{self._path}/{name}", **params).content

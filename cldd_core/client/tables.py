@@ -45,13 +45,9 @@ def from_csv(content: bytes, ids_first: bool = False) -> "pd.DataFrame":
     """One of the service's CSV files, without the marks that keep a spreadsheet from running its text."""
     import pandas as pd
 
-    table = pd.read_csv(
-        io.BytesIO(content),
-        dtype={0: str} if ids_first else None,
-        keep_default_na=False,
-        na_values=[""],
-    )
-    for name in table.select_dtypes("str"):
+    types = {0: str} if ids_first else None
+    table = pd.read_csv(io.BytesIO(content), dtype=types, keep_default_na=False, na_values=[""])
+    for name in table.columns[table.dtypes == "str"]:
         table[name] = table[name].str.replace(_GUARD, r"\1", regex=True)
     table.columns = table.columns.str.replace(_GUARD, r"\1", regex=True)
     return table.set_index(table.columns[0]) if ids_first else table

@@ -25,8 +25,11 @@ MIN_OF_EACH_FOR_A_GATE = 400
 STREAMS = Streams(0, ("envelope-check",))
 BLIND_SPOT = (
     "Dials cannot see selection on risk that the book's features do not show, such as an underwriter's "
-    "judgement or a score that was left out. Inside the envelope does not rule that out. If the lender "
-    "decides on a column that the book set aside, add the book again and keep that column."
+    "judgement or a score that was left out. Inside the envelope does not rule that out."
+)
+_UNSETTLED = (
+    "The column {!r} gives the decision away and was set aside, so the dials did not see it. Add the book "
+    "again: `keep` the column if the lender decides on it, or `drop` it if it follows the decision."
 )
 
 
@@ -46,7 +49,7 @@ def require_decisions(book_id: str, inputs: Inputs, field: str, fewest: int = MI
 def check_batch(book_id: str, envelope: Envelope, worlds: Sequence[WorldSpec], inputs: Inputs) -> BatchCheck:
     book = inputs.book(book_id)
     dials = batch_dials(book.features, book.funded, STREAMS)
-    reasons = alarms(envelope, dials)
+    reasons = alarms(envelope, dials) or [_UNSETTLED.format(name) for name in book.telling]
     approval, notes = float(book.funded.mean()), [BLIND_SPOT]
     if min(book.funded.sum(), (~book.funded).sum()) < MIN_OF_EACH_FOR_A_GATE:
         notes.append(

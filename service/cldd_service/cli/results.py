@@ -26,16 +26,23 @@ _ANY_STUDY = "studies:show_study"
 
 
 def deliver(
-    service: "Connection", report_id: str, as_json: bool, csv: Path | None = None, html: Path | None = None
+    service: "Connection",
+    report_id: str,
+    as_json: bool,
+    csv: Path | None = None,
+    html: Path | None = None,
+    shareable: bool = False,
 ) -> Document:
     """Wait for a report, showing progress on stderr, then print it and write the files asked for."""
     from cldd_core.progress import progress_bar
 
     with progress_bar(report_id) as show_progress:
         sealed = service.wait(report_id, show_progress)
-    for file, part in ((csv, "rows.csv"), (html, "report.html")):
-        if file:
-            file.write_bytes(service.get(f"/v1/reports/{report_id}/{part}").content)
+    if csv:
+        csv.write_bytes(service.get(f"/v1/reports/{report_id}/rows.csv").content)
+    if html:
+        detail = False if shareable else None
+        html.write_bytes(service.get(f"/v1/reports/{report_id}/report.html", detail=detail).content)
     report: Document = answer(sealed, as_json, _show_report)
     return report
 

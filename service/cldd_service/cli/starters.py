@@ -20,9 +20,11 @@ frontier:
 # How your challenger is trained. Change this to match your own model.
 name: challenger
 recipe:
-  learner: {{kind: logistic, params: {{C: 0.03}}}}
+  learner:
+    kind: sklearn-gbm
+    params: {{max_iter: 40, learning_rate: 0.12, l2_regularization: 20, max_features: 0.5}}
   calibration: none
-  lever: {{kind: ipw}}
+  lever: {{kind: parcelling, multiple: 1.3}}
 """,
 }
 

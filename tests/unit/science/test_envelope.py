@@ -3,12 +3,15 @@ import pandas as pd
 import pytest
 
 from cldd_core.books.book import Book
+from cldd_core.books.build import build_book
+from cldd_core.books.storage import from_bytes, to_bytes
 from cldd_core.frontier.dials import batch_dials
 from cldd_core.frontier.envelope import alarms, envelope_of
 from cldd_core.frontier.envelope_check import check_batch
 from cldd_core.frontier.records import Replicate, Round
 from cldd_core.frontier.sweep import run_sweep
 from cldd_core.jobs import InMemory
+from cldd_core.specs.book import BookSpec
 from cldd_core.specs.trial import Trial
 from cldd_core.specs.world import FlatWorld
 from cldd_core.stats.streams import Streams
@@ -133,3 +136,14 @@ def test_a_batch_resembles_the_severity_that_made_it(envelope):
     assert 0.25 < check.resembles.low <= 0.4 <= check.resembles.high < 0.55
     assert "cannot see selection" in check.notes[0]
     assert "funds 85%" in check.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("settled", "inside"), [({}, False), ({"keep": ["flag"]}, False), ({"drop": ["flag"]}, True)]
+)
+def test_a_column_that_may_have_made_the_decision_cannot_hide_by_being_set_aside(envelope, settled, inside):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"income": rng.normal(size=3000), "approved": rng.random(3000) < 0.6})
+    book, _ = build_book(table.assign(flag=~table["approved"]), BookSpec(funded="approved", **settled))
+    check = check_batch("b", envelope, [FlatWorld()], InMemory({"b": from_bytes(to_bytes(book))}))
+    assert check.inside is inside
