@@ -16,7 +16,7 @@ RECIPES = {
 
 def _strong(name: str, severity: float = 0.4) -> dict[str, Any]:
     errors = load(name)["errors"]
-    return next(e for e in errors if (e["severity"], e["slice"]) == (severity, "strong-propagation"))
+    return dict(next(e for e in errors if (e["severity"], e["slice"]) == (severity, "strong-propagation")))
 
 
 def _errors(point: dict[str, Any]) -> list[object]:

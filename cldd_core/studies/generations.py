@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -137,8 +137,9 @@ def _books(study: Feedback, severity: float, first: Draw) -> Iterator[tuple[Arm,
             **dict.fromkeys(FIGURES),
             "alarm": True,
             "dial_alarm": True if study.envelope else None,
+            "undefined": str(error),
+            "refitted": False,
         }
-        nothing |= {"undefined": str(error), "refitted": False}
         yield from ((arm, rate, number, nothing) for number in range(study.generations) for arm, rate in arms)
         return
     # Nobody explores in generation 0, so the frozen model is the same at every rate.
@@ -152,14 +153,13 @@ def _books(study: Feedback, severity: float, first: Draw) -> Iterator[tuple[Arm,
         streams = first.streams.under("generation", number)
         draw = LaterDraw(first.world, first.applicants, first.approval_rate, streams, first, number)
         now = Generation(study, severity, draw)
-        frozen_pd = now.score(frozen.scorer) if set(study.arms) != {"retrained"} else None
+        frozen_pd = cache(partial(now.score, frozen.scorer))  # scored once, and only if an arm asks
         for arm, rate in arms:
-            if arm == "retrained" or frozen_pd is None:
+            if arm == "retrained":
                 latest[rate], book = _retrain(now, latest[rate], rate)
             else:
-                book = _keep(
-                    now, frozen_pd, now.approved_by(frozen_pd) if arm == "frozen" else now.incumbent, rate
-                )
+                approved = now.approved_by(frozen_pd()) if arm == "frozen" else now.incumbent
+                book = _keep(now, frozen_pd(), approved, rate)
             yield arm, rate, number, book
 
 

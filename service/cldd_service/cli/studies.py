@@ -40,7 +40,7 @@ def _counterfactual(report: Document) -> None:
 
 def _feedback(report: Document) -> None:
     def spelt(counts: list[Document]) -> str:
-        return ", ".join(f"{count['generation'] or 'never'} in {count['replicates']}" for count in counts)
+        return ", ".join(f"{count['generation'] or 'never'} (x{count['replicates']})" for count in counts)
 
     alarms = ["first_alarm", *(["first_dial_alarm"] if report["request"]["envelope"] else [])]
     arms = [arm | {alarm: spelt(arm[alarm]) for alarm in alarms} for arm in report["arms"]]
