@@ -72,6 +72,9 @@ def test_from_one_file_to_a_promotion_and_back(cldd):
     assert cldd("promote new --standard cards", status=1).startswith("hold:no-report")
     verdict = cldd(f"evaluate new --with old --frame {frame} --scores scores.csv")
     assert verdict.count("PASS") == 2
+    for flag, shows_slices in (("", True), ("--shareable", False)):
+        cldd(f"report {first_id(verdict)} --html page.html {flag}")
+        assert ("south" in Path("page.html").read_text()) == shows_slices
     old = json.loads(cldd("promote old --standard cards --json"))["policy_id"]
     cldd(f"promote new --standard cards --incumbent {old}")
     assert f"Live in cards: {old}" in cldd("rollback new --standard cards --reason Drift")

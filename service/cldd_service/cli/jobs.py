@@ -36,10 +36,18 @@ def qualify(
 
 
 @commands.command()
-def report(report_id: ReportId, csv: CsvFile = None, html: HtmlFile = None, as_json: AsJson = False) -> None:
+def report(
+    report_id: ReportId,
+    csv: CsvFile = None,
+    html: HtmlFile = None,
+    shareable: Annotated[
+        bool, typer.Option("--shareable", help="Leave the validators' detail out of the page.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Show a report, waiting for it if need be."""
     with connect() as service:
-        deliver(service, report_id, as_json, csv, html)
+        deliver(service, report_id, as_json, csv, html, shareable)
 
 
 @commands.command("jobs")
