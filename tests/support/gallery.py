@@ -26,7 +26,9 @@ def applicants(rows, seed):
             "loan": [f"{seed}-{row}" for row in range(rows)],
             "customer": [f"c{seed}-{row}" for row in range(rows)],
             "decided": decided,
-            "defaulted": (decided + pd.to_timedelta(rng.integers(1, 90, rows), "D")).where(outcome == "bad").where(funded | explored),
+            "defaulted": (decided + pd.to_timedelta(rng.integers(1, 90, rows), "D"))
+            .where(outcome == "bad")
+            .where(funded | explored),
             "debt": debt,
             MARKUP: rng.normal(size=rows).round(3),
             "region": rng.choice(["north", "south", HIDDEN_SLICE], rows),
@@ -94,16 +96,22 @@ def _add_book(gallery, seed):
     table = applicants(2000, seed).drop(columns=["explored", "old_pd", "region", "defaulted"])
     meaning = {"outcome": "status", "bad": "bad", "funded": "funded", "id": "loan", "entity": "customer"}
     file = {"file": table.to_csv(index=False).encode()}
-    return gallery.developer.post("/v1/books", files=file, data=meaning | {"decided_at": "decided"}).json()["id"]
+    return gallery.developer.post("/v1/books", files=file, data=meaning | {"decided_at": "decided"}).json()[
+        "id"
+    ]
 
 
 def _add_frontiers(gallery, book):
     gallery.validator.add("standards", quick_standard(MARKUP))
     for name, title, recipe in (("qualification", MARKUP, SOUND), ("failed", FORMULA, CONSTANT)):
-        policy = gallery.ids[title] = gallery.developer.add("policies", {"name": title, "recipe": recipe})["id"]
+        policy = gallery.ids[title] = gallery.developer.add("policies", {"name": title, "recipe": recipe})[
+            "id"
+        ]
         gallery.run(name, "qualifications", {"policy_id": policy, "standard": MARKUP})
     gallery.run("sweep", "sweeps", TINY_SWEEP | {"compare": [{"kind": "ipw"}]})
-    gallery.run("envelope-check", "envelope-checks", {"report_id": gallery.reports["qualification"], "book_id": book})
+    gallery.run(
+        "envelope-check", "envelope-checks", {"report_id": gallery.reports["qualification"], "book_id": book}
+    )
 
 
 def _add_studies(gallery, book):
@@ -111,8 +119,10 @@ def _add_studies(gallery, book):
     arms = {"figure": "book_profit", "plus": {"arm": "retrained"}, "minus": {"arm": "frozen"}}
     studies = {
         "counterfactual": small | {"query_count": 30, "severities": [0.4]},
-        "feedback": small | {"generations": 3, "hypotheses": [{"name": MARKUP, "direction": "negative", **arms}]},
-        "surface": small | {"strengths": [0, 1], "severities": [0, 0.4], "gap_severities": [0.4], "query_count": 30},
+        "feedback": small
+        | {"generations": 3, "hypotheses": [{"name": MARKUP, "direction": "negative", **arms}]},
+        "surface": small
+        | {"strengths": [0, 1], "severities": [0, 0.4], "gap_severities": [0.4], "query_count": 30},
         "maturity": small,
         "fidelity": {"book_id": book},
     }
@@ -127,7 +137,13 @@ def _add_holdout(gallery, book):
     frame = gallery.ids["frame"] = added.json()["id"]
     gallery.validator.add("standards", {"name": "holdout", "holdout": {"series": MARKUP}})
     for name, threshold in (("held", 0), ("evaluation", 0.1)):
-        policy = gallery.ids[name] = gallery.developer.add("policies", scorecard_policy(name, book, threshold))["id"]
+        policy = gallery.ids[name] = gallery.developer.add(
+            "policies", scorecard_policy(name, book, threshold)
+        )["id"]
         gallery.run(name, "evaluations", {"frame_id": frame, "policy_id": policy})
-    gallery.run("threshold", "thresholds", {"policy_id": policy, "book_id": _add_book(gallery, seed=2), "max_risk": 0.06})
+    gallery.run(
+        "threshold",
+        "thresholds",
+        {"policy_id": policy, "book_id": _add_book(gallery, seed=2), "max_risk": 0.06},
+    )
     gallery.validator.add("promotions", {"policy_id": policy, "standard": "holdout"})

@@ -101,7 +101,9 @@ def test_any_figures_can_be_drawn(points):
 
 @given(st.lists(st.builds(Span, figures, figures, figures, figures), min_size=1, max_size=4))
 def test_spans_stay_inside_their_cell_and_in_order(spans):
-    values = sorted(x for span in spans for x in (span.value, span.low, span.high, span.limit) if x is not None)
+    values = sorted(
+        x for span in spans for x in (span.value, span.low, span.high, span.limit) if x is not None
+    )
     places = [float(layout.span_scale([spans])(value)[:-1]) for value in values]
     assert [0, *places, 100] == sorted([0, *places, 100])
 
