@@ -54,13 +54,17 @@ def _three_levers(learner: str) -> dict[str, object]:
     return {"recipe": {"learner": {"kind": learner}}, "compare": [{"kind": "naive"}, {"kind": "retrain"}]}
 
 
+def _beside(work: str, theirs: dict[str, float], ours: float, target: float | None) -> Iterator[Ratio]:
+    yield Ratio(work, theirs[CURRENT], ours, at_least=target)
+    yield Ratio(f"The same, with the harness on scikit-learn {OLDER}", theirs[OLDER], ours)
+
+
 def loop() -> Iterator[Ratio]:
     theirs = {version: _harness(version, "loop", 3, ONE_THREAD) for version in (CURRENT, OLDER)}
     for learner, target in {"sklearn-gbm": 3, FASTEST: 6, "lightgbm": None}.items():
         spec = {**_three_levers(learner), "severities": [0, 0.2, 0.4, 0.6], "stop_at_failure": False}
         ours = _ours("sweep", spec, 5)
-        yield Ratio(f"The loop's CPU time: harness / `{learner}`", theirs[CURRENT], ours, at_least=target)
-        yield Ratio(f"The same, with the harness on scikit-learn {OLDER}", theirs[OLDER], ours)
+        yield from _beside(f"The loop's CPU time: harness / `{learner}`", theirs, ours, target)
 
 
 def sweep() -> Iterator[Ratio]:
@@ -71,21 +75,21 @@ def sweep() -> Iterator[Ratio]:
     for learner, target in {"sklearn-gbm": 5, FASTEST: 10}.items():
         with new_shell() as shell:
             ours = seconds(partial(shell.run, "sweep", shell.spec("sweep.json", _three_levers(learner))))
-        yield Ratio(
-            f"25 replicates: harness / `cldd sweep`, `{learner}`", theirs[CURRENT], ours, at_least=target
-        )
-        yield Ratio(f"The same, with the harness on scikit-learn {OLDER}", theirs[OLDER], ours)
+        yield from _beside(f"25 replicates: harness / `cldd sweep` with `{learner}`", theirs, ours, target)
+
+
+def _study(kind: str, target: float, specs: dict[str, dict[str, object]]) -> Iterator[Ratio]:
+    theirs = {version: _harness(version, kind, 2, ONE_THREAD) for version in (CURRENT, OLDER)}
+    for name, spec in specs.items():
+        ours = _ours(kind, {"kind": kind, "severities": [0.4], **spec}, 5)
+        yield from _beside(f"The {kind} study's CPU time: harness / {name}", theirs, ours, target)
 
 
 def studies() -> Iterator[Ratio]:
-    specs = {
-        "counterfactual": ({"queries": "published"}, 30),
-        "feedback": ({"generations": 12, "exploration_rates": [0], "arms": ["retrained"]}, 4),
+    yield from _study("counterfactual", 30, {"the default recipe": {"queries": "published"}})
+    # The harness retrains on its funded rows as they are, which is the lever `naive`.
+    arm = {"generations": 12, "exploration_rates": [0], "arms": ["retrained"]}
+    recipes = {
+        kind: {"learner": {"kind": kind}, "lever": {"kind": "naive"}} for kind in ("sklearn-gbm", FASTEST)
     }
-    for kind, (spec, target) in specs.items():
-        ours = _ours(kind, {"kind": kind, "severities": [0.4], **spec}, 5)
-        theirs = {version: _harness(version, kind, 2, ONE_THREAD) for version in (CURRENT, OLDER)}
-        yield Ratio(
-            f"The {kind} study's CPU time: harness / default recipe", theirs[CURRENT], ours, at_least=target
-        )
-        yield Ratio(f"The same, with the harness on scikit-learn {OLDER}", theirs[OLDER], ours)
+    yield from _study("feedback", 4, {f"`{kind}`": {**arm, "recipe": recipes[kind]} for kind in recipes})
