@@ -39,12 +39,10 @@ def freeze(table: Table, manifest: Manifest, secret: bytes) -> tuple[Frame, Even
     funded, explored = np.ones(len(table), bool), np.zeros(len(table), bool)
     if "funded" in roles:
         funded = flags(table, roles["funded"], manifest.funded_values)
-        if funded.all() and "explored" not in roles:
-            detail = f"Column {quoted(roles['funded'])} shows no decline, so these are booked loans alone."
-            remedy = "Add the declined applicants, or declare population: funded-only."
-            raise BadInput(detail, field="population", remedy=remedy)
     if "explored" in roles:
         explored = _marks(table, roles["explored"]) == 1
+    if "funded" in roles and (funded | explored).all():
+        _require_every_decline_explored(table, roles, explored)
     written = read_outcomes(table, manifest, funded | explored)
     events = read_events(table, manifest, written, decided_at, manifest.as_of)
 
@@ -129,6 +127,17 @@ def _eligible(table: Table, manifest: Manifest, roles: dict[str, str]) -> Table:
     return table.only(keep)
 
 
+def _require_every_decline_explored(table: Table, roles: dict[str, str], explored: Flags) -> None:
+    """Nothing else makes a file of loans a file of applicants. Missing declines would hide swap-ins."""
+    name = roles.get("explore_probability")
+    if not (name and explored.any() and (numbers(table, name)[explored] == 1).all()):
+        detail = f"Column {quoted(roles['funded'])} shows no decline, so these are booked loans alone."
+        remedy = "Add the declined applicants, or declare population: funded-only."
+        if explored.any():
+            remedy += " If every decline was funded, give each an `explore_probability` of 1."
+        raise BadInput(detail, field="population", remedy=remedy)
+
+
 def _decided(table: Table, roles: dict[str, str]) -> Days | None:
     return (
         decision_dates(table, roles["decided_at"]).astype("datetime64[D]") if "decided_at" in roles else None
@@ -196,6 +205,10 @@ def _numbers(table: Table, roles: dict[str, str], funded: Flags, explored: Flags
     if (chance := found.get("explore_probability")) is not None:
         wrong = (chance < 0) | (chance > 1) | (explored & ~(chance >= 1e-9))
         table.refuse(roles["explore_probability"], wrong, "where a chance up to 1 is needed", "Correct it.")
+        # A blank could mean no chance, and then the explored loans say nothing of that decline.
+        remedy = "Give the chance that it had of being explored, or 0 if it had none."
+        blank = ~funded & np.isnan(chance)
+        table.refuse(roles["explore_probability"], blank, "where a decline's chance is needed", remedy)
     if (pd_ := found.get("incumbent_pd")) is not None:
         table.refuse(roles["incumbent_pd"], ~((pd_ >= 0) & (pd_ <= 1)), "which is not a PD", "Give 0 to 1.")
     if "amount" in roles:

@@ -32,9 +32,11 @@ class Judgement:
 def judge(frame: Frame, manifest: Manifest, known: Standing, decided: Decisions, alpha: float) -> Judgement:
     """Every check is at the full alpha: a pass needs them all, so a false one needs no correction."""
     criteria, accepted, weight = manifest.criteria, decided.accepted, frame.weights
+    if_drawn = np.zeros(len(frame))
     if manifest.review_plan and frame.reviewed is not None:
         by_hand = decided.reviewed & (frame.reviewed == 1)
-        accepted, weight = accepted | by_hand, np.where(by_hand, weight / manifest.review_plan.rate, weight)
+        if_drawn = decided.reviewed * weight / manifest.review_plan.rate
+        accepted, weight = accepted | by_hand, np.where(by_hand, if_drawn, weight)
     loans = Loans(
         frame.entity_codes,
         weight,
@@ -46,8 +48,10 @@ def judge(frame: Frame, manifest: Manifest, known: Standing, decided: Decisions,
     )
 
     def risk_among(rows: Index, limit: float) -> Risk:
-        population = float(frame.weights[rows].sum())
-        return accepted_risk(loans, rows[accepted[rows]], population, alpha, limit, manifest.stress_multiple)
+        population, heaviest = float(frame.weights[rows].sum()), float(if_drawn[rows].max(initial=0))
+        return accepted_risk(
+            loans, rows[accepted[rows]], population, alpha, limit, manifest.stress_multiple, heaviest
+        )
 
     risk = risk_among(np.arange(len(frame)), criteria.max_risk)
     review_share = float(np.average(decided.reviewed, weights=frame.weights))

@@ -137,12 +137,12 @@ def read_events(
     # Where defaults are dated, a good loan was known to be good on the day that its window closed.
     implied = np.where(state == GOOD, closes, event_at) if columns.event_at else undated
     known_at = np.where(np.isnat(stated), np.where(np.isnat(implied), today, implied), stated)
-    # In an open window, good may mean only "no default yet". It must not ripen without being sent again.
-    premature = (state == GOOD) & np.isnat(stated) & (closes > today)
+    # Until maturity, good may mean only "no default reported yet". It must not ripen unless sent again.
+    premature = (state == GOOD) & np.isnat(stated) & (closes + _days(manifest.reporting_lag_days) > today)
     if premature.any():
         table.notes.append(
-            f"Good outcomes in windows that are still open ({premature.sum():,}) stay unresolved "
-            "until they are sent again after the window has closed."
+            f"Good outcomes of loans that are not yet mature ({premature.sum():,}) stay unresolved "
+            "until they are sent again after the window and the reporting lag have passed."
         )
     state[premature], known_at[premature] = UNRESOLVED, today
     late = event_at > closes

@@ -1,5 +1,6 @@
 """Outcomes that arrive, or are corrected, after a frame is frozen."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -8,14 +9,22 @@ import numpy as np
 from cldd_core.books.cells import Table
 from cldd_core.holdout.frame import Frame
 from cldd_core.holdout.ids import id_column, positions
-from cldd_core.holdout.labels import Events, Standing, read_events, read_outcomes
+from cldd_core.holdout.labels import Events, latest, read_events, read_outcomes
 from cldd_core.specs.manifest import Manifest
 
 
 def read_changes(
-    table: Table, frame: Frame, manifest: Manifest, before: Standing, as_of: date | None
+    table: Table,
+    frame: Frame,
+    manifest: Manifest,
+    batches: Sequence[Events],
+    since: date | None,
+    as_of: date | None,
 ) -> Events:
-    """The events in a later file that say something new. Rows that it leaves out keep their labels."""
+    """The events in a later file that say something new. Rows that it leaves out keep their labels.
+
+    `batches` are the labels so far, which run to the day `since`.
+    """
     name = table.find(id_column(manifest), "columns.id")
     rows = positions(table, name, frame.ids)
     if not (manifest.period or manifest.eligibility) or (rows < 0).all():
@@ -29,7 +38,9 @@ def read_changes(
     events = replace(read_events(table, manifest, written, decided_at, as_of), row=rows)
     if decided_at is not None:
         # Nothing is backdated, so the figures for an earlier day can always be rebuilt as they were.
-        earliest = min(np.datetime64(before.as_of, "D") + np.timedelta64(1, "D"), np.datetime64(as_of, "D"))
+        earliest = min(np.datetime64(since, "D") + np.timedelta64(1, "D"), np.datetime64(as_of, "D"))
         events = replace(events, known_at=np.maximum(events.known_at, earliest))
-    changes = events.take(events.state != before.state[rows])
+    # An event that repeats today's label is still news if it overrides one that is dated later.
+    before, eventual = (latest(len(frame), batches, day)[0][rows] for day in (since, None))
+    changes = events.take((events.state != before) | (events.state != eventual))
     return changes.take(np.argsort(changes.row))

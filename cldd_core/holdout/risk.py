@@ -28,19 +28,25 @@ class Loans:
     explore_probability: Floats | None = None
 
 
-def bound(loans: Loans, rows: Index, alpha: float, near: float, weight: Floats | None = None) -> Bound:
-    """Exact for equally weighted loans to different entities, and by betting otherwise."""
+def bound(
+    loans: Loans, rows: Index, alpha: float, near: float, weight: Floats | None = None, heaviest: float = 0.0
+) -> Bound:
+    """Exact for equally weighted loans to different entities, and by betting otherwise.
+
+    Where `rows` are a random draw, `heaviest` is the largest weight among all that it could have picked.
+    """
     weight = loans.weight[rows] if weight is None else weight
     against = loans.bad[rows] | ~loans.resolved[rows]
     cluster, entities = pd.factorize(loans.entity[rows])
     sizes = np.bincount(cluster, weight).astype(float)
-    simple = len(entities) == len(rows) and bool((weight == weight[:1]).all())
+    simple = len(entities) == len(rows) and bool((weight == weight.max(initial=heaviest)).all())
     upper = None
     if len(rows):
+        lost = np.bincount(cluster, weight * against).astype(float)
         upper = (
             upper_bound(int(against.sum()), len(rows), alpha)
             if simple
-            else betting_upper_bound(np.bincount(cluster, weight * against).astype(float), sizes, alpha, near)
+            else betting_upper_bound(lost, sizes, alpha, near, heaviest)
         )
     return Bound(
         loans=len(rows),
@@ -57,9 +63,16 @@ def bound(loans: Loans, rows: Index, alpha: float, near: float, weight: Floats |
 
 
 def accepted_risk(
-    loans: Loans, accepted: Index, population: float, alpha: float, max_risk: float, stress: float | None
+    loans: Loans,
+    accepted: Index,
+    population: float,
+    alpha: float,
+    max_risk: float,
+    stress: float | None,
+    heaviest_reviewed: float = 0.0,
 ) -> Risk:
-    """`population` is the weight of the rows that could have been accepted.
+    """`population` is the weight of the rows that could have been accepted, and `heaviest_reviewed` the
+    most that one would weigh if the review plan had drawn it.
 
     Which bounds are used depends on decisions alone, never on an outcome.
     """
@@ -73,12 +86,14 @@ def accepted_risk(
     total, kept_weight, beyond_weight = (float(loans.weight[rows].sum()) for rows in (accepted, kept, beyond))
 
     each = alpha / 2 if len(sampled) else alpha
-    labelled, explored = bound(loans, kept, each, max_risk), None
+    labelled, explored = bound(loans, kept, each, max_risk, heaviest=heaviest_reviewed), None
     basis: Basis = "no-swap-ins"
     at_risk = kept_weight * (labelled.upper or 0)
     if len(sampled):
-        weight = loans.weight[sampled] / (1 if chance is None else chance[sampled])
-        explored, basis = bound(loans, sampled, each, max_risk, weight), "explored"
+        within = swap_ins if chance is None else swap_ins[chance[swap_ins] > 0]
+        weight = loans.weight[within] / (1 if chance is None else chance[within])
+        explored = bound(loans, sampled, each, max_risk, weight[loans.explored[within]], float(weight.max()))
+        basis = "explored"
         at_risk += (total - kept_weight - beyond_weight) * (explored.upper or 0)
     undefined = None if len(accepted) else "No row is accepted."
     if len(beyond) and stress is not None and labelled.upper is not None:

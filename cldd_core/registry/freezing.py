@@ -88,8 +88,7 @@ def add_labels(
     notes, changes, leak = list(before.notes), None, None
     if file:
         table = read_table(file, manifest, expect=[id_column(manifest), manifest.columns.outcome])
-        known = standing(frame, manifest, batches, before.maturity.as_of, final)
-        changes = read_changes(table, frame, manifest, known, as_of)
+        changes = read_changes(table, frame, manifest, batches, before.maturity.as_of, as_of)
         if len(changes.row) and changes.to_bytes() != batches[-1].to_bytes():
             batches.append(changes)
             notes += table.notes

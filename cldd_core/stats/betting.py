@@ -15,11 +15,18 @@ from cldd_core.stats.arrays import Floats
 LARGEST_STAKE = 0.9
 
 
-def betting_upper_bound(bad_weight: Floats, weight: Floats, alpha: float, near: float) -> float:
-    """One entry per cluster. The stake suits a rate close to `near`, which must not come from the labels."""
+def betting_upper_bound(
+    bad_weight: Floats, weight: Floats, alpha: float, near: float, heaviest: float = 0.0
+) -> float:
+    """One entry per cluster. The stake suits a rate close to `near`, which must not come from the labels.
+
+    `heaviest` is the most that a row could have weighed had it been drawn. The stake must be small enough
+    to survive it, or a sample that missed the heavy rows would be taken to speak for them.
+    """
     from scipy.optimize import brentq  # slow to import, and only workers need it
 
-    size, lost = weight / weight.max(), bad_weight / weight.max()
+    unit = max(heaviest, float(weight.max()))
+    size, lost = weight / unit, bad_weight / unit
     needed = -math.log(alpha)
     stake = min(LARGEST_STAKE, math.sqrt(2 * needed / (near * (1 - near) * np.square(size).sum())))
 

@@ -76,7 +76,9 @@ def test_a_revision_is_never_backdated():
     frozen = Frozen(one_loan(0), DATED)
     table = from_frame(pd.DataFrame(one_loan(1, "2020-02-01", "2020-03-01")), frozen.manifest)
     frozen.batches.append(
-        read_changes(table, frozen.frame, frozen.manifest, frozen.known(), date(2021, 6, 1))
+        read_changes(
+            table, frozen.frame, frozen.manifest, frozen.batches, frozen.manifest.as_of, date(2021, 6, 1)
+        )
     )
     assert [frozen.outcomes(day).overall.bad for day in (date(2020, 12, 31), date(2021, 6, 1))] == [0, 1]
 
