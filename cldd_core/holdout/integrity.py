@@ -31,13 +31,16 @@ def training_faults(frame: Frame, manifest: Manifest, book_id: str, book: Book) 
 
 def overlap(frame: Frame, book_id: str, book: Book) -> str | None:
     return (
-        f"The frame shares an entity with the team's book {book_id}." if share_entities(frame, book) else None
+        f"The frame shares an entity or a loan ID with the team's book {book_id}."
+        if share_entities(frame, book)
+        else None
     )
 
 
 def share_entities(first: Frame | Book, second: Book) -> bool:
     if first.entities is not None and second.entities is not None:
-        return _any_shared(first.entities, second.entities)
+        # The loans' own IDs too, since one side may have pseudonyms or another key for its borrowers.
+        return _any_shared(first.entities, second.entities) or _any_shared(first.ids, second.ids)
     # With one side ungrouped, any key in common may be the same borrower or the same loan.
     return any(_any_shared(a, b) for a in (first.ids, first.entities) for b in (second.ids, second.entities))
 

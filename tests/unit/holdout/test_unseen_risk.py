@@ -8,6 +8,7 @@ import pytest
 
 from cldd_core.books.table import from_frame
 from cldd_core.errors import BadInput
+from cldd_core.holdout.integrity import overlap
 from cldd_core.holdout.judging import judge
 from cldd_core.holdout.relabelling import read_changes
 from cldd_core.holdout.risk import Loans, accepted_risk
@@ -86,3 +87,11 @@ def test_a_correction_overrides_a_label_that_was_not_yet_known():
             read_changes(table, frozen.frame, frozen.manifest, frozen.batches, today, today)
         )
     assert frozen.outcomes(date(2020, 12, 31)).overall.bad == 1
+
+
+@pytest.mark.parametrize(("loan", "shared"), [("L1", True), ("L2", False)])
+def test_a_frames_own_loan_is_found_in_a_book_that_renames_its_borrowers(loan, shared):
+    columns = {"id": "id", "entity": "who", "outcome": "bad"}
+    frame = Frozen({"id": ["L1"], "who": "ann", "bad": 0}, columns=columns).frame
+    book = Frozen({"id": [loan], "who": "5f3a", "bad": 0}, columns=columns).frame.as_book()
+    assert bool(overlap(frame, "b", book)) == shared
