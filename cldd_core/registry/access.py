@@ -1,5 +1,6 @@
 """Who may do what, and whose records they see."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
@@ -26,6 +27,9 @@ GRANTED: dict[Permission, tuple[Role, ...]] = {
     Permission.ADMINISTER: ("admin",),
 }
 
+NO_TEAM = ""
+"""No token can have this team, so only validators and admins see what is filed under it."""
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -45,6 +49,10 @@ class Caller:
 
     def sees(self, table: sa.Table) -> sa.ColumnElement[bool]:
         return sa.true() if self.oversees else table.c.team == self.team
+
+    def team_for(self, owners: Iterable[str]) -> str:
+        """Where to file work on these teams' records. A validator's colleagues may not see another team's."""
+        return self.team if set(owners) <= {self.team} else NO_TEAM
 
     def fetch(self, tx: sa.Connection, query: sa.Select[*tuple[Any, ...]], what: str, key: str) -> Any:
         """The row of `query` with this ID. Another team's row looks exactly like a missing one."""

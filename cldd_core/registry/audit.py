@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from cldd_core.canonical import content_id, digest
 from cldd_core.errors import Tampered
-from cldd_core.registry import candidates, frame_records, live
+from cldd_core.registry import candidates, frame_records, live, standards
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.reports import PARTS, SEALED
 from cldd_core.specs.ledger import Head, LedgerEntry, LedgerPage, Verification
@@ -31,7 +31,7 @@ def _report_matches(row: Any, facts: dict[str, Any]) -> bool:
     return all(facts.get(key) == (content and digest(content)) for key, content in stored.items())
 
 
-def _body_matches(row: Any, facts: dict[str, Any]) -> bool:
+def _policy_matches(row: Any, facts: dict[str, Any]) -> bool:
     return bool(digest(row.body) == facts["digest"])
 
 
@@ -43,8 +43,8 @@ def _book_matches(row: Any, facts: dict[str, Any]) -> bool:
 # For each table of evidence: the action that records a row, and whether a row still matches that record.
 EVIDENCE: list[tuple[sa.Table, str, Callable[[Any, dict[str, Any]], bool]]] = [
     (tables.reports, SEALED, _report_matches),
-    (tables.policies, "policy.added", _body_matches),
-    (tables.standards, "standard.added", _body_matches),
+    (tables.policies, "policy.added", _policy_matches),
+    (tables.standards, standards.ADDED, standards.matches),
     (tables.books, "book.added", _book_matches),
     (holdout_tables.artifacts, "artifact.added", lambda row, facts: row.blob == facts["blob"]),
     (holdout_tables.frames, frame_records.ADDED, frame_records.matches),
@@ -96,7 +96,7 @@ def verify(db: Database, caller: Caller, exported: Head | None = None) -> Verifi
                 if facts is None or not matches(row, facts):
                     faults.append(f"{row.id} does not match its ledger entry.")
             faults += [f"{subject} is in the ledger but no longer stored." for subject in recorded[action]]
-        faults += _attempt_faults(tx)
+        faults += [*_filing_faults(tx), *_attempt_faults(tx)]
         for key in _blob_keys(tx):
             checked["blobs"] += 1
             try:
@@ -105,6 +105,21 @@ def verify(db: Database, caller: Caller, exported: Head | None = None) -> Verifi
                 faults.append(error.detail)
     counts = {"entries": head.seq, **checked}
     return Verification(ok=not faults, head=head, checked=counts, faults=faults[:FAULTS_LISTED])
+
+
+def _filing_faults(tx: sa.Connection) -> Iterator[str]:
+    """Who may read a record, and whether a report is served, rest on columns that no digest covers."""
+    chain, jobs = tables.ledger, tables.jobs
+    for table, action, _ in EVIDENCE:
+        filed = jobs if table is tables.reports else table
+        if "team" in filed.c:
+            recording = (chain.c.subject == filed.c.id) & (chain.c.action == action)
+            moved = sa.select(filed.c.id).join(chain, recording).where(filed.c.team != chain.c.team)
+            yield from (f"{key} was moved to another team." for key in tx.scalars(moved).all())
+    submitted = (chain.c.subject == tables.reports.c.id) & (chain.c.action == jobs.c.kind + ".submitted")
+    served = sa.exists().where(jobs.c.id == tables.reports.c.id, jobs.c.state == "sealed", submitted)
+    for key in tx.scalars(sa.select(tables.reports.c.id).where(~served)).all():
+        yield f"The job that sealed {key} was removed or edited."
 
 
 def _attempt_faults(tx: sa.Connection) -> Iterator[str]:

@@ -7,9 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, content_id, digest
-from cldd_core.registry import candidates
+from cldd_core.registry import candidates, frame_records
 from cldd_core.registry.access import Caller, Permission
-from cldd_core.registry.frame_records import OVERLAPPED
 from cldd_core.specs.book import BookSpec, BookSummary
 from cldd_core.specs.stored_book import StoredBook
 from cldd_core.store import blobs, ledger
@@ -40,7 +39,7 @@ def add(db: Database, caller: Caller, file: Path, spec: BookSpec) -> StoredBook:
                 facts = {"digest": values, "summary_digest": digest(body), "blob": blob, "rows": len(book)}
                 caller.record(tx, "book.added", book_id, caller.team, **facts)
                 for frame_id, fault in faults.items():
-                    caller.record(tx, OVERLAPPED, frame_id, caller.team, of=caller.team, fault=fault)
+                    frame_records.record_overlap(tx, caller, frame_id, fault)
                 break
         faults |= candidates.overlaps(db, unchecked, book_id, book)
         checked |= unchecked
@@ -57,10 +56,10 @@ def list_books(db: Database, caller: Caller, limit: int, offset: int) -> list[St
         return [_shown(row) for row in caller.newest(tx, sa.select(books), limit, offset)]
 
 
-def require_visible(db: Database, caller: Caller, book_ids: Iterable[str]) -> None:
+def require_visible(db: Database, caller: Caller, book_ids: Iterable[str]) -> set[str]:
+    """Returns the teams that own them."""
     with db.read() as tx:
-        for book_id in book_ids:
-            caller.fetch(tx, sa.select(books.c.id), "book", book_id)
+        return {caller.fetch(tx, sa.select(books.c.team), "book", book_id).team for book_id in book_ids}
 
 
 def _shown(row: Any) -> StoredBook:

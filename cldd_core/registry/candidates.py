@@ -36,12 +36,13 @@ def register(
 ) -> None:
     candidate_id = content_id("candidate", report_id, entry)
     facts = {"frame_id": frame_id, "policy_digest": policy_digest, "entry": entry, "report_id": report_id}
-    tx.execute(candidates.insert().values(id=candidate_id, team=team, seq=ledger.head(tx).seq, **facts))
-    caller.record(tx, REGISTERED, candidate_id, team, **facts)
+    after = ledger.head(tx).seq
+    tx.execute(candidates.insert().values(id=candidate_id, team=team, seq=after, **facts))
+    caller.record(tx, REGISTERED, candidate_id, team, after=after, **facts)
 
 
 def matches(row: Any, facts: events.Facts) -> bool:
-    return all(
+    return row.seq == facts.get("after") and all(
         getattr(row, key) == facts.get(key) for key in ("frame_id", "policy_digest", "entry", "report_id")
     )
 

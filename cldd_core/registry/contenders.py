@@ -12,6 +12,7 @@ from cldd_core.holdout.scores_file import read_scores
 from cldd_core.jobs import InMemory
 from cldd_core.registry import artifacts
 from cldd_core.registry.access import Caller
+from cldd_core.registry.inputs import StoredInputs
 from cldd_core.specs.checkpoint import Decision
 from cldd_core.specs.evaluation import Contender
 from cldd_core.specs.policy import StoredPolicy
@@ -50,9 +51,8 @@ class Lineup:
             scores = digest(aligned)
             self._scores[scores] = needed[scores] = aligned
         elif checkpoint.kind == "onnx":
-            needed[checkpoint.digest] = artifacts.read(
-                self.db, self.caller, checkpoint.digest, "checkpoint.digest"
-            )
+            # Whoever froze the policy had the file, and may have been a validator.
+            needed[checkpoint.digest] = StoredInputs(self.db).blob(checkpoint.digest)
         contender = Contender(
             policy_id=policy.id,
             policy_digest=policy.policy_digest,

@@ -24,4 +24,4 @@ def check(db: Database, caller: Caller, request: EnvelopeCheckRequest) -> Job:
     trial = report["request"].get("requirement", report["request"])
     plan = EnvelopeCheckPlan(**dict(request), envelope=report["envelope"], worlds=trial["worlds"])
     # The worlds' books are not checked: the caller's report was already made from them.
-    return jobs.explore(db, caller, "envelope-check", plan, [request.book_id])
+    return jobs.explore(db, caller, "envelope-check", plan, [request.book_id], drawing_on=job)

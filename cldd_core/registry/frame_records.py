@@ -1,16 +1,18 @@
 """What is stored about a frame, checked against the ledger. Nothing here reads its rows or checks a role."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
-from cldd_core.canonical import digest
+from cldd_core.canonical import content_id, digest
 from cldd_core.errors import NotFound, Tampered
 from cldd_core.registry.access import Caller
 from cldd_core.specs.base import Digest
 from cldd_core.specs.frame import FrozenFrame, LabelState, Scope
-from cldd_core.store import events
+from cldd_core.store import events, witness
 from cldd_core.store.holdout_tables import frames
 
 ADDED, LABELLED, UNBLINDED = "frame.added", "frame.labelled", "frame.unblinded"
@@ -39,6 +41,18 @@ class Record:
     """Why it is a regression frame."""
 
 
+@dataclass(frozen=True)
+class Counting:
+    """The frame of a series that counts at the gate."""
+
+    record: Record
+    overlaps: list[events.Facts]
+
+    def summary(self) -> object:
+        record = self.record
+        return [record.frozen.id, record.labels.label_snapshot, record.unblinded, self.overlaps]
+
+
 def find(tx: sa.Connection, frame_id: str) -> Record:
     if record := lookup(tx, frame_id):
         return record
@@ -53,6 +67,28 @@ def lookup(tx: sa.Connection, frame_id: str) -> Record | None:
 def newest(tx: sa.Connection, series: str) -> Record | None:
     row = tx.execute(_NEWEST, {"series": series}).first()
     return None if row is None else checked(tx, row)
+
+
+def counting(tx: sa.Connection, series: str) -> Counting | None:
+    """Raises `Tampered` if a successor, a revision, an exposure or an overlap has gone missing."""
+    subject = content_id("series", series)
+    return witness.confirmed(
+        tx, subject, lambda: _counting(tx, series), Counting.summary, f"Series {series!r}"
+    )
+
+
+@contextmanager
+def changing(tx: sa.Connection, caller: Caller, series: str) -> Iterator[None]:
+    """Goes around every write that `counting` would see."""
+    counting(tx, series)
+    yield
+    if after := _counting(tx, series):
+        witness.note(tx, caller.actor, content_id("series", series), after.summary())
+
+
+def _counting(tx: sa.Connection, series: str) -> Counting | None:
+    record = newest(tx, series)
+    return Counting(record, events.every(tx, record.frozen.id, OVERLAPPED)) if record else None
 
 
 def checked(tx: sa.Connection, row: Any) -> Record:
@@ -83,5 +119,11 @@ def record_read(tx: sa.Connection, caller: Caller, frame: FrozenFrame, scope: Sc
 
 def unblind(tx: sa.Connection, caller: Caller, frame_id: str, reason: str) -> None:
     """For good: the first reason stands."""
-    if events.last(tx, frame_id, UNBLINDED) is None:
-        caller.record(tx, UNBLINDED, frame_id, None, reason=reason)
+    if (record := find(tx, frame_id)).unblinded is None:
+        with changing(tx, caller, record.frozen.series):
+            caller.record(tx, UNBLINDED, frame_id, None, reason=reason)
+
+
+def record_overlap(tx: sa.Connection, caller: Caller, frame_id: str, fault: str) -> None:
+    with changing(tx, caller, find(tx, frame_id).frozen.series):
+        caller.record(tx, OVERLAPPED, frame_id, caller.team, of=caller.team, fault=fault)

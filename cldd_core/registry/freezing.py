@@ -61,7 +61,7 @@ def add(db: Database, caller: Caller, file: Path, manifest: Manifest) -> StoredF
             manifest=manifest,
         )
         blobs.stage(db, content)
-        with ledger.locked(db) as tx:
+        with ledger.locked(db) as tx, frame_records.changing(tx, caller, manifest.series):
             # Should another frame have joined the series meanwhile, it is checked on the next round.
             if _ids_in(tx, manifest.series) == earlier:
                 body, blob, after = canonical_bytes(frozen), blobs.put(tx, content), ledger.head(tx).seq
@@ -100,9 +100,9 @@ def add_labels(
             raise Conflict("Other labels reached this frame meanwhile.", remedy=remedy, code="labels-changed")
         if labels != before:
             blobs.put(tx, batches[-1].to_bytes())
-            caller.record(
-                tx, LABELLED, frame_id, None, labels=labels, events=len(changes.row) if changes else 0
-            )
+            with frame_records.changing(tx, caller, manifest.series):
+                count = len(changes.row) if changes else 0
+                caller.record(tx, LABELLED, frame_id, None, labels=labels, events=count)
         if leak:
             frame_records.unblind(tx, caller, frame_id, f"Its later labels show a leak. {leak}")
     return frames.get(db, caller, frame_id)

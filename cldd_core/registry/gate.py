@@ -19,7 +19,7 @@ from cldd_core.registry.access import Caller
 from cldd_core.registry.standards import Published
 from cldd_core.specs.gate import GateAnswer
 from cldd_core.specs.policy import Policy, StoredPolicy
-from cldd_core.store import events, ledger
+from cldd_core.store import ledger
 from cldd_core.store.database import Database
 from cldd_core.store.holdout_tables import gate_readers
 
@@ -27,12 +27,12 @@ _HAS_READ = sa.select(gate_readers.c.id).where(gate_readers.c.id == sa.bindparam
 
 
 def ask(db: Database, caller: Caller, policy: str | Policy, standard: str) -> GateAnswer:
-    """Answer for a stored policy's ID, or for a spec as the caller's team would store it."""
+    """Answer for a stored policy's ID, or for a spec as the caller would store it."""
     with db.read() as tx:
         stored = (
             policies.find(tx, caller, policy)
             if isinstance(policy, str)
-            else policies.identify(caller.team, policy)
+            else policies.identify(tx, caller, policy)
         )
         facts = gather(tx, caller, stored, standards.find(tx, standard))
     if isinstance(facts.holdout, Holdout) and isinstance(facts.holdout.evaluation, dict):
@@ -57,10 +57,10 @@ def _qualification(tx: sa.Connection, policy: StoredPolicy, standard: Published)
 
 
 def _holdout(tx: sa.Connection, caller: Caller, policy: StoredPolicy, series: str) -> Holdout | Missing:
-    record = frame_records.newest(tx, series)
-    if record is None:
+    counting = frame_records.counting(tx, series)
+    if counting is None:
         return Missing(f"The series {series!r} has no frame. A validator adds one with `cldd frame add`.")
-    frame = record.frozen
+    record, frame = counting.record, counting.record.frozen
     evaluation: Report | Missing = Missing(
         "The standard asks for an evaluation, which needs a checkpoint and a decision."
     )
@@ -72,9 +72,7 @@ def _holdout(tx: sa.Connection, caller: Caller, policy: StoredPolicy, series: st
     detail = None
     if caller.oversees and isinstance(evaluation, dict) and evaluation["looks"] > 1:
         detail = reports.load(tx, evaluation["id"], "detail").document()
-    overlaps = (
-        f["fault"] for f in events.every(tx, frame.id, frame_records.OVERLAPPED) if f["of"] == policy.team
-    )
+    overlaps = (each["fault"] for each in counting.overlaps if each["of"] == policy.team)
     serving = live.policy_in(tx, policy.team, series)
     return Holdout(
         frame,

@@ -29,14 +29,22 @@ class QueueFull(CLDDError):
     default_code = "queue-full"
 
 
-def explore(db: Database, caller: Caller, kind: str, plan: Spec, book_ids: Iterable[str]) -> Job:
+def explore(
+    db: Database,
+    caller: Caller,
+    kind: str,
+    plan: Spec,
+    book_ids: Iterable[str],
+    drawing_on: Job | None = None,
+) -> Job:
     """Start a job that costs no budget and never counts at the gate, such as a sweep."""
     caller.require(Permission.SUBMIT)
-    books.require_visible(db, caller, book_ids)
-    report_id = content_id("report", caller.team, kind, plan)
+    owners = books.require_visible(db, caller, book_ids)
+    team = caller.team_for([*owners, drawing_on.team] if drawing_on else owners)
+    report_id = content_id("report", team, kind, plan)
     units = split(db, kind, plan)
     with ledger.locked(db) as tx:
-        return lookup(tx, report_id) or start(tx, caller, report_id, caller.team, kind, plan, units)
+        return lookup(tx, report_id) or start(tx, caller, report_id, team, kind, plan, units)
 
 
 def split(db: Database, kind: str, plan: Spec) -> list[bytes]:

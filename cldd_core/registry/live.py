@@ -5,13 +5,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from cldd_core.canonical import digest
+from cldd_core.canonical import content_id, digest
 from cldd_core.errors import Tampered
 from cldd_core.registry import policies
 from cldd_core.registry.access import Caller
 from cldd_core.specs.policy import StoredPolicy
 from cldd_core.specs.promotion import Promotion
-from cldd_core.store import events, tables
+from cldd_core.store import events, tables, witness
 from cldd_core.store.database import Database
 from cldd_core.store.holdout_tables import promotions
 
@@ -26,8 +26,20 @@ _LATEST = (
 
 
 def record_in(tx: sa.Connection, team: str, slot: str) -> Promotion | None:
-    row = tx.execute(_LATEST, {"team": team, "slot": slot}).first()
-    return None if row is None else checked(tx, row)
+    def latest() -> Promotion | None:
+        row = tx.execute(_LATEST, {"team": team, "slot": slot}).first()
+        return None if row is None else checked(tx, row)
+
+    return witness.confirmed(tx, _subject(team, slot), latest, lambda record: record.id, f"Slot {slot!r}")
+
+
+def note(tx: sa.Connection, record: Promotion) -> None:
+    """Say that a record just stored is the one in force."""
+    witness.note(tx, record.actor, _subject(record.team, record.slot), record.id)
+
+
+def _subject(team: str, slot: str) -> str:
+    return content_id("slot", team, slot)
 
 
 def policy_in(tx: sa.Connection, team: str, slot: str) -> StoredPolicy | None:
@@ -35,7 +47,9 @@ def policy_in(tx: sa.Connection, team: str, slot: str) -> StoredPolicy | None:
     if record is None or record.policy_id is None:
         return None
     stored = tables.policies
-    return policies.checked(tx.execute(sa.select(stored).where(stored.c.id == record.policy_id)).one())
+    if row := tx.execute(sa.select(stored).where(stored.c.id == record.policy_id)).first():
+        return policies.checked(row)
+    raise Tampered.of(f"Policy {record.policy_id}")
 
 
 def history(db: Database, caller: Caller, limit: int, offset: int) -> list[Promotion]:
@@ -63,4 +77,7 @@ def checked(tx: sa.Connection, row: Any) -> Promotion:
 
 def matches(row: Any, facts: events.Facts) -> bool:
     stored = {"digest": digest(row.body), "slot": row.slot, "after": row.seq, "packet": row.packet}
-    return all(facts.get(key) == value for key, value in stored.items())
+    if any(facts.get(key) != value for key, value in stored.items()):
+        return False
+    record = Promotion.model_validate_json(row.body)
+    return bool((row.team, row.created_at) == (record.team, record.at.timestamp()))

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from cldd_core.errors import Conflict
-from cldd_core.registry import jobs, reports
+from cldd_core.registry import reports
 from cldd_core.registry.frame_records import LOOK
 from cldd_core.specs.frame import FrozenFrame
 from cldd_core.store import events
@@ -29,5 +29,5 @@ def next_look(tx: sa.Connection, frame: FrozenFrame) -> int:
 
 
 def _passed(tx: sa.Connection, report_id: str) -> bool:
-    job = jobs.lookup(tx, report_id)
-    return bool(job and job.state == "sealed" and reports.load(tx, report_id).document()["verdict"] == "pass")
+    sealed = events.last(tx, report_id, reports.SEALED)
+    return bool(sealed and reports.load(tx, report_id).document()["verdict"] == "pass")

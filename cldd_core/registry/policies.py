@@ -10,21 +10,28 @@ from cldd_core.registry import artifacts, books
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.specs.checkpoint import Checkpoint
 from cldd_core.specs.policy import Policy, StoredPolicy
-from cldd_core.store import ledger
+from cldd_core.store import ledger, tables
 from cldd_core.store.database import Database, Now
 from cldd_core.store.tables import policies
 
 
-def identify(team: str, policy: Policy) -> StoredPolicy:
-    """The policy as it would be stored for this team."""
+def identify(tx: sa.Connection, caller: Caller, policy: Policy) -> StoredPolicy:
+    """The policy as it would be stored.
+
+    Whoever sends it, it belongs to the team that owns its training book, since a frame must be apart from
+    all that team's books.
+    """
+    trained_on, stored = policy.checkpoint and policy.checkpoint.trained_on, tables.books
+    owner = sa.select(stored.c.team).where(stored.c.id == trained_on, caller.sees(stored))
+    team = tx.scalar(owner) or caller.team
     return policy.stored(_policy_id(team, canonical_bytes(policy)), team)
 
 
 def add(db: Database, caller: Caller, policy: Policy) -> StoredPolicy:
     caller.require(Permission.SUBMIT)
-    stored, body = identify(caller.team, policy), canonical_bytes(policy)
-    same = sa.select(policies.c.id).where(policies.c.id == stored.id)
     with db.read() as tx:
+        stored, body = identify(tx, caller, policy), canonical_bytes(policy)
+        same = sa.select(policies.c.id).where(policies.c.id == stored.id)
         if tx.scalar(same):
             return stored
     if policy.checkpoint:

@@ -135,6 +135,7 @@ def _store(tx: sa.Connection, caller: Caller, record: Promotion, blob: str | Non
         packet=blob,
         **facts,
     )
+    live.note(tx, record)
     return record
 
 

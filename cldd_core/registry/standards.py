@@ -1,6 +1,5 @@
 """Standards. Every team sees them, and a name keeps its content for ever."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +11,11 @@ from cldd_core.registry import books, fidelity
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.inputs import StoredInputs
 from cldd_core.specs.standard import BUILT_IN, Standard, StoredStandard
-from cldd_core.store import ledger
+from cldd_core.store import events, ledger
 from cldd_core.store.database import Database, Now
 from cldd_core.store.tables import standards
+
+ADDED = "standard.added"
 
 
 @dataclass(frozen=True)
@@ -69,30 +70,30 @@ def get(db: Database, name: str) -> StoredStandard:
 def list_standards(db: Database, limit: int, offset: int) -> list[StoredStandard]:
     newest = sa.select(standards).order_by(standards.c.created_at.desc(), standards.c.name)
     with db.read() as tx:
-        return [_shown(checked(row)) for row in tx.execute(newest.limit(limit).offset(offset))]
+        return [_shown(checked(tx, row)) for row in tx.execute(newest.limit(limit).offset(offset)).all()]
 
 
-def checked(row: Any) -> Published:
-    if _standard_id(row.body) != row.id or json.loads(row.body)["name"] != row.name:
+def matches(row: Any, facts: events.Facts) -> bool:
+    return bool((row.name, digest(row.body)) == (facts.get("name"), facts.get("digest")))
+
+
+def checked(tx: sa.Connection, row: Any) -> Published:
+    if not matches(row, events.last(tx, row.id, ADDED) or {}):
         raise Tampered.of(f"Standard {row.name!r}")
     return Published(row.id, Standard.model_validate_json(row.body))
 
 
 def _lookup(tx: sa.Connection, name: str) -> Published | None:
     row = tx.execute(sa.select(standards).where(standards.c.name == name)).first()
-    return None if row is None else checked(row)
+    return None if row is None else checked(tx, row)
 
 
 def _publish(tx: sa.Connection, caller: Caller, standard: Standard) -> Published:
     body = canonical_bytes(standard)
-    standard_id = _standard_id(body)
+    standard_id = content_id("standard", digest(body))
     tx.execute(standards.insert().values(name=standard.name, id=standard_id, created_at=Now(), body=body))
-    caller.record(tx, "standard.added", standard_id, None, name=standard.name, digest=digest(body))
+    caller.record(tx, ADDED, standard_id, None, name=standard.name, digest=digest(body))
     return Published(standard_id, standard)
-
-
-def _standard_id(body: bytes) -> str:
-    return content_id("standard", digest(body))
 
 
 def _shown(published: Published) -> StoredStandard:

@@ -32,7 +32,8 @@ def submit(db: Database, caller: Caller, request: ThresholdRequest) -> Job:
     lineup = Lineup(db, caller, book.features, book.ids, id_name)
     contender = lineup.enter(policy, policy.decision or Decision(accept_at_or_below=1), request.scores)
     plan = ThresholdPlan(request=request, contender=contender)
-    report_id, units = content_id("report", caller.team, KIND, plan), jobs.split(db, KIND, plan)
+    team = caller.team_for([policy.team, summary.team])
+    report_id, units = content_id("report", team, KIND, plan), jobs.split(db, KIND, plan)
     with ledger.locked(db) as tx:
         lineup.store_scores(tx)
-        return jobs.lookup(tx, report_id) or jobs.start(tx, caller, report_id, caller.team, KIND, plan, units)
+        return jobs.lookup(tx, report_id) or jobs.start(tx, caller, report_id, team, KIND, plan, units)

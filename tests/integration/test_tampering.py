@@ -5,6 +5,7 @@ import sqlalchemy as sa
 
 from cldd_core.canonical import digest
 from cldd_core.store import tables
+from tests.support.tampering import faults, stored, tamper
 
 # Every other table, whoever adds it, must be append-only.
 WORKING_STATE = {"alembic_version", "tokens", "jobs", "units", "runtimes", "ledger_head"}
@@ -39,31 +40,6 @@ def test_the_database_refuses_to_change_any_evidence(any_used_service):
         for statement in changes(table, db.engine.dialect.name):
             with pytest.raises(sa.exc.DBAPIError, match="is append-only"), db.write() as tx:
                 tx.exec_driver_sql(statement)
-
-
-def tamper(service, *statements):
-    """As the database's owner could, with triggers and foreign keys out of the way."""
-    with service.db.read() as tx:
-        if tx.dialect.name == "sqlite":
-            tx.exec_driver_sql("PRAGMA foreign_keys = OFF")
-            for name in tx.scalars(sa.text("SELECT name FROM sqlite_master WHERE type = 'trigger'")).all():
-                tx.exec_driver_sql(f"DROP TRIGGER {name}")
-        else:
-            tx.exec_driver_sql("SET LOCAL session_replication_role = replica")
-        for statement in statements:
-            assert tx.execute(statement).rowcount
-        tx.commit()
-
-
-def stored(service, query):
-    with service.db.read() as tx:
-        return tx.execute(query).first()
-
-
-def faults(user, **params):
-    found = user.get("/v1/verification", params=params).json()
-    assert found["ok"] == (not found["faults"])
-    return " ".join(found["faults"])
 
 
 def test_a_forged_pass_is_found_and_the_gate_stays_shut(any_used_service, history):
