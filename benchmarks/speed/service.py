@@ -91,7 +91,7 @@ def fill_registry(url: str, reports: int) -> None:
                 }
             )
             previous = digest(entry)
-            rows[tables.jobs].append({**job, "id": copy})
+            rows[tables.jobs].append({**job, "id": copy, "created_at": job["created_at"] - number})
             rows[tables.reports].append({"id": copy, "body": body, "rows_csv": b"-"})
             rows[tables.ledger].append({**indexed, "hash": previous, "body": entry})
         for table, values in rows.items():
