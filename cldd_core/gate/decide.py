@@ -19,6 +19,7 @@ UNCHECKED_SELECTION = (
     "and real approval policies are often harsher than the severity that it requires."
 )
 RECIPE_ONLY = "The trained model was not tested: this standard accepts evidence about its recipe alone."
+ATTESTED_RECIPE = "That the checkpoint was trained by the qualified recipe is its team's attestation."
 UNPAIRED = "It was not compared with the live policy on the same rows."
 
 # None of these gives a figure or names a slice: a team reads them.
@@ -72,6 +73,7 @@ def decide(facts: Facts) -> GateAnswer:
         reports["frontier"] = facts.qualification["id"]
         holds += _frontier_holds(facts.qualification, standard.frontier.applicants_book is not None)
         notes += [] if standard.frontier.applicants_book else [UNCHECKED_SELECTION]
+        notes += [ATTESTED_RECIPE] if facts.policy.checkpoint else []
     elif standard.frontier:
         holds.append(_no_report(facts.qualification))
 

@@ -3,7 +3,7 @@
 Nothing here sees an outcome.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -41,12 +41,16 @@ class Design:
                 codes = column.cat.codes.to_numpy()
                 columns += [codes == level for level in self._levels[position]]
             else:
-                columns.append(np.clip(column.to_numpy(float), -LARGEST, LARGEST))
+                columns.append(column.to_numpy(float))
             self.spans[str(name)] = range(start, len(columns))
-        self.values: Floats = np.array(columns or [np.zeros(len(features))], dtype=float).T
+        # Not yet one matrix of doubles: trees never need that, and an indicator takes an eighth of the room.
+        self._columns = columns or [np.zeros(len(features))]
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self._features)
+
+    def _as_floats(self) -> Iterator[Floats]:
+        return (np.clip(column.astype(float), -LARGEST, LARGEST) for column in self._columns)
 
     def rows(self, index: Index | None = None) -> "Rows":
         return Rows(self, slice(None) if index is None else index)
@@ -62,31 +66,32 @@ class Design:
         if not monotone:
             return None
         by_position = {self.spans[name].start: sign for name, sign in monotone.items()}
-        return [by_position.get(position, 0) for position in range(self.values.shape[1])]
+        return [by_position.get(position, 0) for position in range(len(self._columns))]
 
     @cached_property
     def binned(self) -> Matrix:
         """Quantile bin numbers, with NaN for a blank. Tree libraries then have no edges to search for."""
-        binned = np.empty(self.values.shape, dtype=np.float32)
-        for position, edges in enumerate((self._like or self)._edges):
-            binned[:, position] = np.searchsorted(edges, self.values[:, position])
-        binned[np.isnan(self.values)] = np.nan
+        binned = np.empty((len(self), len(self._columns)), dtype=np.float32)
+        edges = (self._like or self)._edges
+        for position, column in enumerate(self._as_floats()):
+            binned[:, position] = np.where(np.isnan(column), np.nan, np.searchsorted(edges[position], column))
         return binned
 
     @cached_property
     def scaled(self) -> Matrix:
         """Standardised columns with a blank at the mean, then an indicator for each column with blanks."""
         mean, spread, has_blanks = (self._like or self)._scales
-        blank = np.isnan(self.values)
-        return np.hstack([np.where(blank, 0.0, (self.values - mean) / spread), blank[:, has_blanks]])
+        values = np.array(list(self._as_floats())).T
+        blank = np.isnan(values)
+        return np.hstack([np.where(blank, 0.0, (values - mean) / spread), blank[:, has_blanks]])
 
     @cached_property
     def _edges(self) -> list[Floats]:
-        return [_bin_edges(column) for column in self.values.T]
+        return [_bin_edges(column) for column in self._as_floats()]
 
     @cached_property
     def _scales(self) -> tuple[Floats, Floats, NDArray[np.bool_]]:
-        present = [column[~np.isnan(column)] for column in self.values.T]
+        present = [column[~np.isnan(column)] for column in self._as_floats()]
         mean = np.array([column.mean() if len(column) else 0.0 for column in present])
         spread = np.array([(column.std() or 1.0) if len(column) else 1.0 for column in present])
         return mean, spread, np.array([len(column) < len(self) for column in present])

@@ -3,7 +3,11 @@
 import numpy as np
 
 from cldd_core.learners.base import Model, Training
+from cldd_core.learners.design import Rows
 from cldd_core.specs.recipe import SklearnGbm
+from cldd_core.stats.arrays import Floats
+
+ROWS_AT_ONCE = 50_000  # the library copies whatever it scores into doubles
 
 
 def fit(spec: SklearnGbm, training: Training, seed: int) -> Model:
@@ -11,8 +15,14 @@ def fit(spec: SklearnGbm, training: Training, seed: int) -> Model:
 
     columns = training.rows.binned
     # The library cannot bin a column that is blank in every row.
-    columns = np.where(np.isnan(columns).all(axis=0), 0, columns)
+    if (blank := np.isnan(columns).all(axis=0)).any():
+        columns = np.where(blank, 0, columns)
     params = spec.params.model_dump() | {"monotonic_cst": training.rows.design.signs(spec.monotone)}
     trees = HistGradientBoostingClassifier(**params, early_stopping=False, random_state=seed)
     trees.fit(columns, training.bad, sample_weight=training.weight)
-    return lambda rows: trees.predict_proba(rows.binned)[:, 1]
+
+    def predict(rows: Rows) -> Floats:
+        parts = np.array_split(binned := rows.binned, len(binned) // ROWS_AT_ONCE + 1)
+        return np.concatenate([trees.predict_proba(part)[:, 1] for part in parts])
+
+    return predict

@@ -17,9 +17,8 @@ from cldd_core.specs.evaluation import Contender, EarlierScores, EvaluationPlan,
 from cldd_core.specs.frame import Scope
 from cldd_core.specs.job import Job
 from cldd_core.specs.policy import StoredPolicy
-from cldd_core.store import ledger
+from cldd_core.store import ledger, tables
 from cldd_core.store.database import Database
-from cldd_core.store.tables import books
 
 KIND = "evaluation"
 
@@ -49,7 +48,10 @@ def submit(db: Database, caller: Caller, request: EvaluationRequest) -> Job:
         entries = [_entry(team, record, request, runner) for runner in runners]
         report_id = content_id("report", KIND, sorted(entries))
         if job := jobs.lookup(tx, candidates.report_holding(tx, entries) or report_id):
+            _require_compared(tx, job, named)
             return job
+        books = tables.books.c
+        own_books = sa.select(books.id).where(books.team == team).order_by(books.id)
         charged = not (request.provisional or record.unblinded)
         plan = EvaluationPlan(
             request=request,
@@ -64,9 +66,7 @@ def submit(db: Database, caller: Caller, request: EvaluationRequest) -> Job:
             look=looks.next_look(tx, record.frozen) if charged else None,
             candidates=runners,
             incumbents=incumbents,
-            team_books=list(
-                tx.scalars(sa.select(books.c.id).where(books.c.team == team).order_by(books.c.id))
-            ),
+            team_books=list(tx.scalars(own_books)),
             earlier_scores=_earlier_scores(tx, team, record, [*runners, *incumbents]),
         )
         lineup.store_scores(tx)
@@ -133,6 +133,19 @@ def _check_request(
             field="provisional",
             remedy="Evaluate it first.",
             code="frame-mature",
+        )
+
+
+def _require_compared(tx: sa.Connection, job: Job, named: list[StoredPolicy]) -> None:
+    """An earlier report must not pass for a comparison that it does not hold."""
+    plan = tx.execute(sa.select(tables.jobs.c.plan).where(tables.jobs.c.id == job.report_id)).scalar_one()
+    compared = [each.policy_digest for each in EvaluationPlan.model_validate_json(plan).incumbents]
+    if any(policy.policy_digest not in compared for policy in named):
+        raise Conflict(
+            f"The policy was judged on this frame in {job.report_id}, without this incumbent.",
+            field="incumbent_id",
+            remedy="Read that report, or make the comparison on a successor frame. Nothing was charged.",
+            code="already-evaluated",
         )
 
 

@@ -1,5 +1,7 @@
 """Gathering the gate's facts. Every look-up is by key, so its cost does not grow with the registry."""
 
+from functools import lru_cache
+
 import sqlalchemy as sa
 
 from cldd_core.canonical import content_id
@@ -24,6 +26,8 @@ from cldd_core.store.database import Database
 from cldd_core.store.holdout_tables import gate_readers
 
 _HAS_READ = sa.select(gate_readers.c.id).where(gate_readers.c.id == sa.bindparam("id"))
+# A report is read and checked against the ledger every time. Only the parsing of those bytes is kept.
+_parsed = lru_cache(maxsize=32)(reports.Sealed.document)
 
 
 def ask(db: Database, caller: Caller, policy: str | Policy, standard: str) -> GateAnswer:
@@ -92,7 +96,7 @@ def _sealed(tx: sa.Connection, report_id: str | None, team: str, absent: str) ->
     if job.state != "sealed":
         return Missing(f"The {job.kind} {report_id} has no report: its job's state is {job.state}.")
     try:
-        return reports.load(tx, job.report_id).document()
+        return _parsed(reports.load(tx, job.report_id))
     except Tampered as error:
         return Missing(str(error))
 

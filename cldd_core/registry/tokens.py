@@ -17,6 +17,7 @@ from cldd_core.store.tables import tokens
 DAY = 86_400
 
 _LIVE = tokens.c.revoked_at.is_(None) & (tokens.c.expires_at.is_(None) | (tokens.c.expires_at > Now()))
+_HOLDER = sa.select(tokens).where(tokens.c.digest == sa.bindparam("digest"), _LIVE)
 
 
 def issue(db: Database, caller: Caller, request: TokenRequest) -> IssuedToken:
@@ -56,7 +57,7 @@ def authenticate(db: Database, secret: str) -> Caller:
 
 def holder(db: Database, token_digest: str) -> Caller:
     with db.read() as tx:
-        row = tx.execute(sa.select(tokens).where(tokens.c.digest == token_digest, _LIVE)).first()
+        row = tx.execute(_HOLDER, {"digest": token_digest}).first()
     if row is None:
         raise Unauthenticated(
             "The token is missing, unknown, expired or revoked.",

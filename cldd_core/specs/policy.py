@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from cldd_core.canonical import digest_of
 from cldd_core.specs.base import Digest, Id, Name, Spec
@@ -12,11 +12,11 @@ from cldd_core.specs.recipe import Recipe
 
 class Policy(Spec):
     name: Name
-    recipe: Recipe | None = None
-    """How the model is trained. A qualification tests this."""
     checkpoint: Checkpoint | None = None
     """The trained model. An evaluation tests this, with `decision`."""
     decision: Decision | None = None
+    recipe: Recipe | None = Field(None, validate_default=True)
+    """How the model is trained. A qualification tests this."""
 
     def acceptance_digest(self) -> str | None:
         """Covers all that decides who is accepted, and so not the name."""
@@ -27,18 +27,21 @@ class Policy(Spec):
     def stored(self, policy_id: str, team: str) -> "StoredPolicy":
         return StoredPolicy(**dict(self), id=policy_id, team=team, policy_digest=self.acceptance_digest())
 
+    @field_validator("recipe")
+    @classmethod
+    def _has_something_to_test(cls, recipe: Recipe | None, given: ValidationInfo) -> Recipe | None:
+        # A checkpoint that failed its own validation is absent from `data`, and has its own message.
+        if recipe is None and given.data.get("checkpoint", True) is None:
+            raise ValueError("A policy needs a recipe, a checkpoint or both")
+        return recipe
+
     @model_validator(mode="after")
-    def _has_something_to_test(self) -> Self:
+    def _decision_fits_checkpoint(self) -> Self:
+        if self.decision is None:
+            return self
         if self.checkpoint is None:
-            if self.recipe is None:
-                raise ValueError("A policy needs a recipe, a checkpoint or both")
-            if self.decision is not None:
-                raise ValueError("A decision needs a checkpoint whose scores it applies to")
-        elif (
-            self.decision
-            and self.decision.cutoff_points is not None
-            and self.checkpoint.scale.kind != "points"
-        ):
+            raise ValueError("A decision needs a checkpoint whose scores it applies to")
+        if self.decision.cutoff_points is not None and self.checkpoint.scale.kind != "points":
             raise ValueError("decision.cutoff_points needs checkpoint.scale to be of kind: points")
         return self
 

@@ -27,7 +27,8 @@ class Standard(Spec):
     @property
     def slot(self) -> str:
         """What a promotion fills. Standards on one series replace each other's policies."""
-        return self.holdout.series if self.holdout else self.name
+        # Marked, so that a standard named like a series cannot replace a tested checkpoint untested.
+        return self.holdout.series if self.holdout else f"{self.name} (recipe only)"
 
     @model_validator(mode="after")
     def _asks_for_evidence(self) -> Self:

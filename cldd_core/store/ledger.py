@@ -14,6 +14,13 @@ from cldd_core.store.tables import ledger, ledger_head
 
 GENESIS = digest(b"")
 
+_FIRST = (
+    sa.select(ledger)
+    .where(ledger.c.subject == sa.bindparam("subject"), ledger.c.action == sa.bindparam("action"))
+    .order_by(ledger.c.seq)
+    .limit(1)
+)
+
 
 @contextmanager
 def locked(db: Database) -> Iterator[sa.Connection]:
@@ -42,8 +49,7 @@ def append(
 
 def facts_of(tx: sa.Connection, subject: str, action: str) -> dict[str, Any] | None:
     """The facts of the first such entry, or None if there is none or it fails its own hash."""
-    wanted = (ledger.c.subject == subject) & (ledger.c.action == action)
-    row = tx.execute(sa.select(ledger).where(wanted).order_by(ledger.c.seq).limit(1)).first()
+    row = tx.execute(_FIRST, {"subject": subject, "action": action}).first()
     if row is None or not is_intact(row):
         return None
     facts: dict[str, Any] = json.loads(row.body)["facts"]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cldd_core.specs.standard import Standard
 from tests.support.holdout import CARD, Bank, loans, ok, with_columns
 from tests.support.service import SOUND, quick_standard
 
@@ -339,3 +340,17 @@ def test_a_policys_name_stays_text(bank, name):
     assert (page.status_code, rows.status_code) == (200, 200)
     assert "<b>x" not in page.text
     assert not any(cell.startswith("=") for line in rows.text.splitlines() for cell in line.split(","))
+
+
+def test_a_repeat_cannot_pass_for_a_comparison_that_was_never_made(service):
+    bank = Bank(service)
+    policy, frame = bank.policy(), bank.frame(looks=2)
+    bank.evaluate(policy, frame)
+    refused = bank.submit(policy, frame, incumbent_id=bank.policy(accept_at_or_below=0.9))
+    assert (refused.status_code, refused.json()["code"]) == (409, "already-evaluated")
+    assert bank.looks_spent(frame) == 1
+
+
+def test_a_standard_named_like_a_series_does_not_share_its_slot():
+    by_recipe = Standard.parse({"name": "cards", "frontier": {}})
+    assert by_recipe.slot != Standard.parse({"name": "other", "holdout": {"series": "cards"}}).slot
