@@ -1,8 +1,9 @@
 """What a team asks to release."""
 
-from typing import Self
+import unicodedata
+from typing import Annotated, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from cldd_core.canonical import digest_of
 from cldd_core.specs.base import Digest, Id, Name, Spec
@@ -10,8 +11,13 @@ from cldd_core.specs.checkpoint import Checkpoint, Decision
 from cldd_core.specs.recipe import Recipe
 
 
+def _composed(name: object) -> object:
+    """Editors spell an accent in two ways, and both should give one ID."""
+    return unicodedata.normalize("NFC", name) if isinstance(name, str) else name
+
+
 class Policy(Spec):
-    name: Name
+    name: Annotated[Name, BeforeValidator(_composed)]
     checkpoint: Checkpoint | None = None
     """The trained model. An evaluation tests this, with `decision`."""
     decision: Decision | None = None

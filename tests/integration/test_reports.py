@@ -123,3 +123,9 @@ def test_teams_do_not_see_each_other_but_a_validator_sees_all(service):
 def test_text_that_looks_like_a_formula_stays_text():
     written = rows_csv([{"name": "=1+1", "gain": -0.5, "held": True, "auc": None}])
     assert written == b"name,gain,held,auc\r\n'=1+1,-0.5,true,\r\n"
+
+
+def test_both_spellings_of_an_accent_name_the_same_policy(service):
+    user = service.user()
+    first, second = (user.add("policies", {"name": name, "recipe": SOUND}) for name in ("\xe9", "e\u0301"))
+    assert first == second
