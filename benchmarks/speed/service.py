@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 
+import psutil
 import sqlalchemy as sa
 
 from benchmarks.speed.measure import Ratio, medians, new_shell, seconds
@@ -38,20 +39,19 @@ def _sweep(client: Client, learner: str, replicates: int) -> None:
 def overhead() -> Iterator[Ratio]:
     """One warm worker against a warm library call, on the same sweep."""
     with new_shell() as shell:
-        shell.serve("--workers", 1)
-        client = client_of(shell)
+        server, client = psutil.Process(shell.serve("--workers", 1).pid), client_of(shell)
         for learner in ("sklearn-gbm", "xgboost"):
-            served = direct = 0.0
-            for replicates in (1, 25, 25):
-                spec = {
-                    "recipe": {"learner": {"kind": learner}},
-                    "replicates": replicates,
-                    "seed": next(_seeds),
-                }
-                counted = replicates > 1
-                served += counted * seconds(lambda spec=spec: client.sweep(**spec).wait(progress=False))
-                direct += counted * seconds(partial(run_sweep, spec))
-            yield Ratio(f"A `{learner}` sweep: service / library", served / 2, direct / 2, at_most=1.1)
+            spec = {"recipe": {"learner": {"kind": learner}}}
+            client.sweep(**spec, replicates=1).wait(progress=False)
+            run_sweep({**spec, "replicates": 1})
+            (worker,) = server.children()
+            before = sum(worker.cpu_times()[:2])
+            served = seconds(lambda spec=spec: client.sweep(**spec).wait(progress=False))
+            computing = sum(worker.cpu_times()[:2]) - before
+            direct = seconds(partial(run_sweep, spec))
+            yield Ratio(f"A sweep with `{learner}`: service / library", served, direct, at_most=1.1)
+            # Both of these span the same seconds, so a drift in the machine's speed cancels.
+            yield Ratio("The same sweep: service / its worker's CPU time", served, computing)
 
 
 def celery() -> Iterator[Ratio]:
