@@ -93,3 +93,14 @@ def test_the_reference_lists_exactly_the_commands_that_exist():
     table = (ROOT / "docs/reference.md").read_text().split("## Routes")[0]
     listed = re.findall(r"`([^`]+)`", "".join(re.findall(r"^\| `[^|]*", table, re.M)))
     assert sorted(listed) == sorted(names(get_command(app)))
+
+
+def test_the_readme_quotes_the_figures_of_the_pages_that_it_links():
+    readme, speed, recipes = (
+        (ROOT / page).read_text() for page in ("README.md", "docs/speed.md", "docs/recipes.md")
+    )
+    ratios = dict(re.findall(r"`cldd sweep` with `(.*?)` \|.*?\| ([\d.]+) \|", speed))
+    assert f"[{float(ratios['xgboost']):.0f} times as fast]" in readme
+    assert f" {float(ratios['sklearn-gbm']):.1f} times with" in readme
+    medians = re.findall(r"^\| [^|]+ \| ([\d.]+), [\d.]+ \|", recipes, re.M)
+    assert medians == re.findall(r"\[([\d.]+) in five worlds", readme) * 5
