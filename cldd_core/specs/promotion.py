@@ -25,7 +25,7 @@ class Promotion(Spec):
     action: Literal["promote", "rollback"]
     team: str
     slot: str
-    """The standard's series or, if it has none, its name. Each team has one live policy in a slot."""
+    """The standard's series or, if it has none, a slot of its own. A team has one live policy in each."""
     standard: str
     policy_id: Id | None
     """Live from `at`. Null when a rollback leaves nothing live."""
