@@ -1,5 +1,6 @@
 """Requests for studies. The caller picks the seed, so none counts at the promotion gate."""
 
+from abc import abstractmethod
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -39,8 +40,8 @@ class ReplicatedStudy(Spec):
     """The chance of any false verdict among the hypotheses."""
 
     @property
-    def world_specs(self) -> tuple[WorldSpec, ...]:
-        raise NotImplementedError
+    @abstractmethod
+    def world_specs(self) -> tuple[WorldSpec, ...]: ...
 
     @property
     def book_ids(self) -> tuple[str, ...]:
