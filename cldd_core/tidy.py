@@ -2,7 +2,11 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
+
+FORMULA = r"('*\s*[=+\-@])"
+"""How text starts if it gets a quote in front. Quotes already there gain one, so that this can be undone."""
 
 
 def rows_csv(rows: Sequence[Mapping[str, object]]) -> bytes:
@@ -17,6 +21,6 @@ def rows_csv(rows: Sequence[Mapping[str, object]]) -> bytes:
 def _spell(cell: object) -> object:
     if isinstance(cell, bool):
         return "true" if cell else "false"
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+    if isinstance(cell, str) and re.match(FORMULA, cell):
         return f"'{cell}"  # or a spreadsheet would run it as a formula
     return cell

@@ -9,12 +9,13 @@ from typing import IO, TYPE_CHECKING, TypeAlias
 
 from cldd_core.errors import BadInput
 from cldd_core.specs.book import TableOptions
+from cldd_core.tidy import FORMULA
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Table: TypeAlias = "pd.DataFrame | str | PathLike[str]"
-_GUARD = r"^'('*\s*[=+\-@])"
+_GUARD = f"^'{FORMULA}"
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from cldd_core.books.labels import identifiers
 from cldd_core.holdout.frame import GENERATED_ID, Frame
 from cldd_core.specs.manifest import Manifest
 from cldd_core.stats.arrays import Index
+from cldd_core.tidy import FORMULA
 
 
 def id_column(manifest: Manifest) -> str:
@@ -44,4 +45,4 @@ def positions(table: Table, name: str, ids: "pd.Series[str]") -> Index:
 
 def _inert(texts: pa.Array) -> pa.Array:
     """Text that a spreadsheet will not run. Quotes already in front gain one, so two IDs never merge."""
-    return pc.replace_substring_regex(texts, r"^('*\s*[=+\-@])", r"'\1", max_replacements=1)
+    return pc.replace_substring_regex(texts, f"^{FORMULA}", r"'\1", max_replacements=1)

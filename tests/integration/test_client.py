@@ -8,8 +8,10 @@ import pytest
 from starlette.testclient import TestClient
 
 from cldd_core.client import Client
+from cldd_core.client.tables import from_csv
 from cldd_core.connection import Connection
 from cldd_core.errors import BadInput, Conflict, Forbidden, JobFailed
+from cldd_core.tidy import rows_csv
 from tests.support.holdout import CARD, STANDARD, loans, manifest
 from tests.support.service import SOUND, TINY_SWEEP
 
@@ -124,3 +126,8 @@ def test_planning_and_choosing_a_threshold(service, client_as):
     chosen = cldd.choose_threshold(policy, selection, max_risk=0.03, thresholds=[0.01, 0.9])
     service.work()
     assert chosen.result.threshold == 0.01
+
+
+def test_text_in_a_reports_table_comes_back_as_it_was():
+    texts = ["=1+1", "'=1+1", " -x", "'plain", "plain"]
+    assert list(from_csv(rows_csv([{"name": text} for text in texts]))["name"]) == texts
