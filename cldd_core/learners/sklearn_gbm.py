@@ -18,7 +18,9 @@ def fit(spec: SklearnGbm, training: Training, seed: int) -> Model:
     if (blank := np.isnan(columns).all(axis=0)).any():
         columns = np.where(blank, 0, columns)
     params = spec.params.model_dump() | {"monotonic_cst": training.rows.design.signs(spec.monotone)}
-    trees = HistGradientBoostingClassifier(**params, early_stopping=False, random_state=seed)
+    # Every histogram has room for `max_bins`, used or not, which on a wide table is most of a fit's time.
+    bins = max(int(np.nanmax(columns)) + 1, 2)
+    trees = HistGradientBoostingClassifier(**params, max_bins=bins, early_stopping=False, random_state=seed)
     trees.fit(columns, training.bad, sample_weight=training.weight)
 
     def predict(rows: Rows) -> Floats:
