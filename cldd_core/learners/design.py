@@ -3,7 +3,7 @@
 Nothing here sees an outcome.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -49,9 +49,6 @@ class Design:
     def __len__(self) -> int:
         return len(self._features)
 
-    def _as_floats(self) -> Iterator[Floats]:
-        return (np.clip(column.astype(float), -LARGEST, LARGEST) for column in self._columns)
-
     def rows(self, index: Index | None = None) -> "Rows":
         return Rows(self, slice(None) if index is None else index)
 
@@ -71,27 +68,34 @@ class Design:
     @cached_property
     def binned(self) -> Matrix:
         """Quantile bin numbers, with NaN for a blank. Tree libraries then have no edges to search for."""
-        binned = np.empty((len(self), len(self._columns)), dtype=np.float32)
+        # Stored by column, which is how it is written here and how trees read it.
+        binned = np.empty((len(self), len(self._columns)), dtype=np.float32, order="F")
         edges = (self._like or self)._edges
-        for position, column in enumerate(self._as_floats()):
-            binned[:, position] = np.where(np.isnan(column), np.nan, np.searchsorted(edges[position], column))
+        for position, column in enumerate(self._columns):
+            if position in edges:
+                bins = np.searchsorted(edges[position], _bounded(column))
+                binned[:, position] = np.where(np.isnan(column), np.nan, bins)
+            else:
+                binned[:, position] = column
         return binned
 
     @cached_property
     def scaled(self) -> Matrix:
         """Standardised columns with a blank at the mean, then an indicator for each column with blanks."""
         mean, spread, has_blanks = (self._like or self)._scales
-        values = np.array(list(self._as_floats())).T
+        values = np.array([_bounded(column) for column in self._columns]).T
         blank = np.isnan(values)
         return np.hstack([np.where(blank, 0.0, (values - mean) / spread), blank[:, has_blanks]])
 
     @cached_property
-    def _edges(self) -> list[Floats]:
-        return [_bin_edges(column) for column in self._as_floats()]
+    def _edges(self) -> dict[int, Floats]:
+        """By position. An indicator has none, since it is its own bin number."""
+        numbers = {position: column for position, column in enumerate(self._columns) if column.dtype != bool}
+        return {position: _bin_edges(_bounded(column)) for position, column in numbers.items()}
 
     @cached_property
     def _scales(self) -> tuple[Floats, Floats, NDArray[np.bool_]]:
-        present = [column[~np.isnan(column)] for column in self._as_floats()]
+        present = [column[~np.isnan(column)] for column in map(_bounded, self._columns)]
         mean = np.array([column.mean() if len(column) else 0.0 for column in present])
         spread = np.array([(column.std() or 1.0) if len(column) else 1.0 for column in present])
         return mean, spread, np.array([len(column) < len(self) for column in present])
@@ -106,7 +110,9 @@ class Rows:
 
     @property
     def binned(self) -> Matrix:
-        return self.design.binned[self.index]
+        if isinstance(self.index, slice):
+            return self.design.binned[self.index]
+        return self.design.binned.T.take(self.index, axis=1).T  # plain indexing would store it by row
 
     @property
     def scaled(self) -> Matrix:
@@ -123,6 +129,10 @@ def encoded_width(features: pd.DataFrame) -> int:
     """How many columns a design of these features has, without making one."""
     levels = _common_levels(features)
     return max(features.shape[1] - len(levels) + sum(map(len, levels.values())), 1)
+
+
+def _bounded(column: NDArray[np.generic]) -> Floats:
+    return np.clip(column.astype(float), -LARGEST, LARGEST)
 
 
 def _bin_edges(column: Floats) -> Floats:

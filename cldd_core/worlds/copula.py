@@ -75,7 +75,7 @@ class Copula:
         if name not in self._types:
             return values
         codes = self._codes[name][np.nan_to_num(values, nan=-1).astype(int)]
-        return pd.Categorical.from_codes(codes.astype(int).tolist(), dtype=self._types[name])
+        return pd.Categorical.from_codes(codes.astype(int), dtype=self._types[name])
 
 
 def _mixing(scores: Floats) -> Floats:

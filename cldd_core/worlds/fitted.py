@@ -63,7 +63,8 @@ class Pool:
 
     def __init__(self, book: Book):
         self._risk = _learn(SklearnGbm(), book.features, np.flatnonzero(book.known), book.bad)
-        table = book.features.assign(**{AMOUNT: amounts(book, np.arange(len(book)))})
+        amount = pd.Series(amounts(book, np.arange(len(book))), book.features.index, name=AMOUNT)
+        table = pd.concat([book.features, amount], axis=1)
         self._copula = Copula(table, self._risk(book.features), STREAMS.rng("correlations"))
         self.default_rate = float(book.bad[book.known].mean())
         reference, _, self.reference_logit = self.draw(REFERENCE_SIZE, STREAMS.rng("reference"))
