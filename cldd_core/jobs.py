@@ -29,6 +29,10 @@ class Inputs(Protocol):
     def blob(self, digest: str, /) -> bytes: ...
 
 
+class Whole(Spec):
+    """The only unit of a job that does not divide."""
+
+
 @dataclass(frozen=True)
 class Findings(Generic[Body]):
     report: Body

@@ -10,6 +10,7 @@ SECTIONS = {
     "celery": service.celery,
     "registry": service.registry,
     "startup": service.startup,
+    "history": service.history,
     "scale": scale.scale,
     "interfaces": interfaces.interfaces,
 }
@@ -19,5 +20,5 @@ if unknown := set(chosen) - set(SECTIONS):
     sys.exit(f"No section {', '.join(unknown)}. Choose from {', '.join(SECTIONS)}.")
 print("| Work | Measured | Ratio | Target |\n|---|---|---|---|")
 for name in chosen:
-    for ratio in SECTIONS[name]():
-        print(ratio.line(), flush=True)
+    for line in SECTIONS[name]():
+        print(line, flush=True)

@@ -1,18 +1,24 @@
-"""Each feature through each interface, on ordinary and on awkward inputs, to find the slow corners."""
+"""Each feature by command, over HTTP and by client, on ordinary and awkward tables, to find slow corners."""
 
 import itertools
+import json
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.speed.measure import Ratio, new_shell, seconds
+from benchmarks.speed.measure import new_shell, seconds
 from benchmarks.speed.scale import BOOK, loan_table
-from benchmarks.speed.service import client_of, fill_registry
-from cldd_core.client import Client
+from benchmarks.speed.service import client_of
+from cldd_core.client import Client, Report
 from tests.support.holdout import CARD, manifest
 from tests.support.processes import Shell
+from tests.support.service import quick_standard
+
+INTERFACES = ("command", "HTTP", "client")
 
 _names = (f"n{number}x" for number in itertools.count())
 _rng = np.random.default_rng(0)
@@ -20,57 +26,169 @@ _rng = np.random.default_rng(0)
 TABLES: dict[str, Callable[[str], pd.DataFrame]] = {
     "5,000 rows": lambda name: loan_table(name, 5000),
     "600 columns": lambda name: loan_table(name, 5000, extra=594),
-    "50,000 rows with 5,000 towns": lambda name: loan_table(name, 50_000).assign(
+    "5,000 towns": lambda name: loan_table(name, 50_000).assign(
         town=[f"town {number}" for number in _rng.integers(0, 5000, 50_000)]
     ),
-    "50,000 rows with 0.3% bad": lambda name: loan_table(name, 50_000).assign(
+    "0.3% bad": lambda name: loan_table(name, 50_000).assign(
         status=np.where(_rng.random(50_000) < 0.003, "Charged Off", "Fully Paid")
     ),
 }
 
 
-def _features(shell: Shell, cldd: Client, training: str, table: pd.DataFrame, cli: bool) -> dict[str, float]:
-    """Seconds for each feature, on a table that the service has not seen."""
-    name, times = next(_names), {}
-    table.to_csv(shell.folder / "loans.csv", index=False)
+@dataclass
+class Stopwatch:
+    """Is told all three ways to do a thing, and times the one of its own interface."""
 
-    def timed(feature: str, words: list[object], call: Callable[[], object]) -> str:
-        made: list[object] = []
-        times[feature] = seconds(lambda: made.append(shell.json(*words) if cli else call()))
-        return str(made[0].get("id") if isinstance(made[0], dict) else getattr(made[0], "id", None))
+    shell: Shell
+    cldd: Client
+    interface: str
+    times: dict[str, float] = field(default_factory=dict)
 
-    spec = manifest(series=name, features=["income", "region", *table.columns[6:]])
-    words = ["frame", "add", "loans.csv", shell.spec("manifest.json", spec)]
-    frame = timed("frame add", words, partial(cldd.add_frame, table, **spec))
-    rule = {"checkpoint": {**CARD, "trained_on": training}, "decision": {"accept_at_or_below": 0.05}}
-    policy = cldd.add_policy(name, **rule).id
-    timed(
-        "evaluate", ["evaluate", policy, "--frame", frame], lambda: cldd.evaluate(policy, frame).wait(False)
+    def time(
+        self, feature: str, words: list[object], http: Callable[[], Any], call: Callable[[], Any]
+    ) -> str:
+        """Returns the ID of what was made, if it has one."""
+        command = partial(self.shell.run, *words, status=(0, 1))  # 1 is an answer: held, or outside
+        work, made = {"command": command, "HTTP": http, "client": call}[self.interface], []
+        self.times[feature] = seconds(lambda: made.append(self._finished(work())))
+        return made[0]
+
+    def _finished(self, answer: Any) -> str:
+        if getattr(answer, "status_code", None) == 202:
+            answer = self.cldd.report(answer.json()["report_id"])
+        if isinstance(answer, Report):
+            return answer.wait(progress=False).id
+        if getattr(answer, "status_code", None) == 201:
+            return str(answer.json()["id"])
+        if "--json" in getattr(answer, "args", ()):
+            return str(json.loads(answer.stdout)["id"])
+        return str(getattr(answer, "id", ""))
+
+    def post(self, path: str, **body: object) -> Callable[[], Any]:
+        return partial(self.cldd.connection.post, f"/v1/{path}", json=body)
+
+    def get(self, path: str) -> Callable[[], Any]:
+        return partial(self.cldd.connection.get, f"/v1/{path}")
+
+    def upload(self, path: str, table: pd.DataFrame, **form: str) -> Callable[[], Any]:
+        """Also saves the table for a command to read."""
+        table.to_csv(file := self.shell.folder / "table.csv", index=False)
+        return partial(self.cldd.connection.post, f"/v1/{path}", data=form, files={"file": file.read_bytes()})
+
+    def spec(self, content: object) -> str:
+        return str(self.shell.spec("spec.json", content))
+
+
+def _holdout_features(watch: Stopwatch, table: pd.DataFrame, policy: str) -> None:
+    cldd, spec = watch.cldd, manifest(series=next(_names), features=["income", "region", *table.columns[6:]])
+    frame = watch.time(
+        "frame add",
+        ["frame", "add", "table.csv", watch.spec(spec), "--json"],
+        watch.upload("frames", table, manifest=json.dumps(spec)),
+        partial(cldd.add_frame, table, **spec),
+    )
+    watch.time(
+        "frame features",
+        ["frame", "features", frame, "features.csv"],
+        watch.get(f"frames/{frame}/features.csv"),
+        partial(cldd.frame_features, frame),
+    )
+    labels = table[["loan", "status"]]
+    watch.time(
+        "frame labels",
+        ["frame", "labels", frame, "table.csv", "--as-of", "2022-01-31"],
+        watch.upload(f"frames/{frame}/labels", labels, as_of="2022-01-31"),
+        partial(cldd.add_labels, frame, labels, "2022-01-31"),
+    )
+    report = watch.time(
+        "evaluate",
+        ["evaluate", policy, "--frame", frame, "--json"],
+        watch.post("evaluations", policy_id=policy, frame_id=frame),
+        partial(cldd.evaluate, policy, frame),
+    )
+    watch.time(
+        "detail", ["detail", report], watch.get(f"reports/{report}/detail"), partial(cldd.detail, report)
     )
 
-    options = itertools.chain(*((f"--{key.replace('_', '-')}", value) for key, value in BOOK.items()))
-    book = timed("book add", ["book", "add", "loans.csv", *options], partial(cldd.add_book, table, **BOOK))
-    spec = {"worlds": [{"kind": "book", "book_id": book}], "replicates": 4, "severities": [0, 0.4]}
-    report = timed("sweep", ["sweep", shell.spec("sweep.json", spec)], lambda: cldd.sweep(**spec).wait(False))
-    timed("report --html", ["report", report, "--html", "page.html"], cldd.report(report).html)
-    return times
+
+def _book_features(watch: Stopwatch, table: pd.DataFrame, policy: str) -> None:
+    cldd, form = watch.cldd, {**BOOK, "funded": "approved"}
+    approved = _rng.random(len(table)) < 0.85
+    table = table.assign(approved=approved.astype(int), status=table["status"].where(approved))
+    options = itertools.chain(*((f"--{key.replace('_', '-')}", value) for key, value in form.items()))
+    book = watch.time(
+        "book add",
+        ["book", "add", "table.csv", *options, "--json"],
+        watch.upload("books", table, **form),
+        partial(cldd.add_book, table, **form),
+    )
+    watch.time(
+        "threshold",
+        ["threshold", policy, "--book", book, "--max-risk", 0.05],
+        watch.post("thresholds", policy_id=policy, book_id=book, max_risk=0.05),
+        partial(cldd.choose_threshold, policy, book, max_risk=0.05),
+    )
+    world = {"kind": "book", "book_id": book}
+    sweep = {"worlds": [world], "replicates": 4, "severities": [0, 0.4], "stop_at_failure": False}
+    report = watch.time(
+        "sweep",
+        ["sweep", watch.spec(sweep), "--json"],
+        watch.post("sweeps", **sweep),
+        partial(cldd.sweep, **sweep),
+    )
+    watch.time(
+        "report --html",
+        ["report", report, "--html", "page.html"],
+        watch.get(f"reports/{report}/report.html"),
+        cldd.report(report).wait(progress=False).html,
+    )
+    standard = cldd.add_standard(**quick_standard(next(_names), worlds=[world])).name
+    watch.time(
+        "qualify",
+        ["qualify", policy, "--standard", standard],
+        watch.post("qualifications", policy_id=policy, standard=standard),
+        partial(cldd.qualify, policy, standard),
+    )
+    watch.time(
+        "envelope check",
+        ["envelope", "check", report, book],
+        watch.post("envelope-checks", report_id=report, book_id=book),
+        partial(cldd.check_envelope, report, book),
+    )
+    small = {"world": world, "replicates": 2, "applicants": 1000}
+    for kind, study in {
+        "fidelity": {"book_id": book},
+        "maturity": small,
+        "feedback": {**small, "generations": 4},
+    }.items():
+        watch.time(
+            f"study {kind}",
+            ["study", watch.spec({"kind": kind, **study})],
+            watch.post("studies", kind=kind, **study),
+            partial(cldd.study, kind, **study),
+        )
 
 
-def interfaces() -> Iterator[Ratio]:
+def _times(
+    shell: Shell, training: str, make: Callable[[str], pd.DataFrame], interface: str
+) -> dict[str, float]:
+    """Seconds for each feature, on tables that the service has not seen."""
+    watch = Stopwatch(shell, client_of(shell), interface)
+    rule = {"checkpoint": {**CARD, "trained_on": training}, "decision": {"accept_at_or_below": 0.05}}
+    policy = watch.cldd.add_policy(next(_names), recipe={}, **rule).id
+    _holdout_features(watch, make(next(_names)), policy)
+    _book_features(watch, make(next(_names)), policy)
+    return watch.times
+
+
+def interfaces() -> Iterator[str]:
     with new_shell() as shell:
-        shell.env["CLDD_DATABASE_URL"] = f"sqlite:///{shell.folder / 'bench.sqlite'}"
         shell.serve()
-        cldd = client_of(shell)
-        training = cldd.add_book(loan_table("t", 2000, "2019-01-01"), **BOOK).id
-        run = partial(_features, shell, cldd, training)
-        run(TABLES["5,000 rows"](next(_names)), cli=False)  # so that no step pays for imports
-        for shape, make in TABLES.items():
-            command, client = (run(make(next(_names)), cli=cli) for cli in (True, False))
-            for feature, taken in command.items():
-                yield Ratio(f"`{feature}`, {shape}: command / client", taken, client[feature])
-
-        fill_registry(shell.env["CLDD_DATABASE_URL"], 100_000)
-        routes = {"jobs": "/v1/jobs", "ledger": "/v1/ledger", "verify": "/v1/verification"}
-        for command_name, route in routes.items():
-            times = seconds(partial(shell.run, command_name)), seconds(partial(cldd.connection.get, route))
-            yield Ratio(f"`{command_name}`, 100,000 reports: command / HTTP", *times)
+        training = client_of(shell).add_book(loan_table("t", 2000, "2019-01-01"), **BOOK).id
+        run = partial(_times, shell, training)
+        features = run(TABLES["5,000 rows"], "client")  # so that no later step pays for imports
+        times = [[run(make, interface) for interface in INTERFACES] for make in TABLES.values()]
+    yield f"\n| Seconds: {' / '.join(INTERFACES)} | {' | '.join(TABLES)} |\n{'|---' * (len(TABLES) + 1)}|"
+    for feature in features:
+        cells = (" / ".join(f"{taken[feature]:.2g}" for taken in table) for table in times)
+        yield f"| `{feature}` | {' | '.join(cells)} |"

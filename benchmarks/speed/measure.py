@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,7 +26,7 @@ class Ratio:
     at_least: float | None = None
     at_most: float | None = None
 
-    def line(self) -> str:
+    def __str__(self) -> str:
         ratio = self.top / self.bottom
         if self.at_least is not None:
             target = f"at least {self.at_least:g}: {'met' if ratio >= self.at_least else '**missed**'}"
@@ -47,10 +48,14 @@ def seconds(work: Work, clock: Callable[[], float] = time.perf_counter) -> float
     return clock() - started
 
 
+def in_turns(repeats: int, *measures: Callable[[], float]) -> list[float]:
+    """Each one's median. They take turns, so that a slow spell of the machine falls on all alike."""
+    rounds = [[measure() for measure in measures] for _ in range(repeats)]
+    return [statistics.median(values) for values in zip(*rounds, strict=True)]
+
+
 def medians(repeats: int, *works: Work) -> list[float]:
-    """The works take turns, so that a slow spell of the machine falls on all alike."""
-    rounds = [[seconds(work) for work in works] for _ in range(repeats)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+    return in_turns(repeats, *(partial(seconds, work) for work in works))
 
 
 def seconds_and_growth(pid: int, work: Work) -> tuple[float, float]:

@@ -4,11 +4,11 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from benchmarks.speed.measure import Ratio, new_shell, seconds
+from benchmarks.speed.measure import Ratio, in_turns, new_shell, seconds
 from cldd_core.jobs import InMemory
 from cldd_core.registry.kinds import job_kind
 from cldd_worker.runtime import ONE_THREAD
@@ -16,6 +16,7 @@ from cldd_worker.runtime import ONE_THREAD
 HARNESS = "closed-loop-default-detection==0.3.0"
 CURRENT, OLDER = "1.9.1", "1.7.2"  # scikit-learn; the harness is faster on the older one
 FASTEST = "xgboost"
+TURNS = 5
 ENVIRONMENTS = Path(__file__).parents[2] / ".tools"
 
 
@@ -42,12 +43,12 @@ def _harness(scikit_learn: str, work: str, replicates: int, threads: dict[str, s
     return float(subprocess.check_output(command, env=os.environ | threads).split()[-1])
 
 
-def _ours(kind: str, spec: dict[str, object], replicates: int) -> float:
-    """CPU seconds a replicate. As on the harness's side, imports are left out."""
+def _ours(kind: str, spec: dict[str, object], replicates: int = 3) -> Callable[[], float]:
+    """Measures CPU seconds a replicate. As on the harness's side, imports are left out."""
     job = job_kind(kind)
     job.run_here(job.plan.parse({**spec, "replicates": 1, "seed": 1}), InMemory())
     plan = job.plan.parse({**spec, "replicates": replicates})
-    return seconds(partial(job.run_here, plan, InMemory()), time.process_time) / replicates
+    return lambda: seconds(partial(job.run_here, plan, InMemory()), time.process_time) / replicates
 
 
 def _three_levers(learner: str) -> dict[str, object]:
@@ -59,12 +60,18 @@ def _beside(work: str, theirs: dict[str, float], ours: float, target: float | No
     yield Ratio(f"The same, with the harness on scikit-learn {OLDER}", theirs[OLDER], ours)
 
 
+def _cpu_in_turns(work: str, ours: list[Callable[[], float]]) -> tuple[dict[str, float], list[float]]:
+    theirs = (partial(_harness, version, work, 1, ONE_THREAD) for version in (CURRENT, OLDER))
+    current, older, *times = in_turns(TURNS, *theirs, *ours)
+    return {CURRENT: current, OLDER: older}, times
+
+
 def loop() -> Iterator[Ratio]:
-    theirs = {version: _harness(version, "loop", 3, ONE_THREAD) for version in (CURRENT, OLDER)}
-    for learner, target in {"sklearn-gbm": 3, FASTEST: 6, "lightgbm": None}.items():
-        spec = {**_three_levers(learner), "severities": [0, 0.2, 0.4, 0.6], "stop_at_failure": False}
-        ours = _ours("sweep", spec, 5)
-        yield from _beside(f"The loop's CPU time: harness / `{learner}`", theirs, ours, target)
+    targets = {"sklearn-gbm": 3, FASTEST: 6, "lightgbm": None}
+    rounds = {"severities": [0, 0.2, 0.4, 0.6], "stop_at_failure": False}
+    theirs, ours = _cpu_in_turns("loop", [_ours("sweep", _three_levers(name) | rounds) for name in targets])
+    for (learner, target), taken in zip(targets.items(), ours, strict=True):
+        yield from _beside(f"The loop's CPU time: harness / `{learner}`", theirs, taken, target)
 
 
 def sweep() -> Iterator[Ratio]:
@@ -79,10 +86,11 @@ def sweep() -> Iterator[Ratio]:
 
 
 def _study(kind: str, target: float, specs: dict[str, dict[str, object]]) -> Iterator[Ratio]:
-    theirs = {version: _harness(version, kind, 2, ONE_THREAD) for version in (CURRENT, OLDER)}
-    for name, spec in specs.items():
-        ours = _ours(kind, {"kind": kind, "severities": [0.4], **spec}, 5)
-        yield from _beside(f"The {kind} study's CPU time: harness / {name}", theirs, ours, target)
+    theirs, ours = _cpu_in_turns(
+        kind, [_ours(kind, {"severities": [0.4], **spec}) for spec in specs.values()]
+    )
+    for name, taken in zip(specs, ours, strict=True):
+        yield from _beside(f"The {kind} study's CPU time: harness / {name}", theirs, taken, target)
 
 
 def studies() -> Iterator[Ratio]:

@@ -1,13 +1,12 @@
 """What the service adds to the science: its queue, its workers, its registry and its start-up."""
 
-import itertools
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import count
 
-import psutil
 import sqlalchemy as sa
 
 from benchmarks.speed.measure import Ratio, medians, new_shell, seconds
@@ -21,7 +20,6 @@ from tests.support.processes import Shell
 from tests.support.servers import Postgres, Redis
 from tests.support.service import SOUND, quick_standard
 
-_seeds = itertools.count()
 # Both libraries put off much of their importing until they are first used.
 _EMPTY_COMMAND = "import typer, httpx2\ndef command(word: str): httpx2.Client()\ntyper.run(command)"
 
@@ -30,40 +28,37 @@ def client_of(shell: Shell) -> Client:
     return Client.at(shell.env["CLDD_URL"], shell.env["CLDD_TOKEN"])
 
 
-def _sweep(client: Client, learner: str, replicates: int) -> None:
-    client.sweep({"learner": {"kind": learner}}, replicates=replicates, seed=next(_seeds)).wait(
-        progress=False
-    )
+def _sweep(client: Client, learner: str, replicates: int, seeds: Iterator[int]) -> None:
+    """Each takes a new seed, or the service would answer with the report that it already has."""
+    report = client.sweep({"learner": {"kind": learner}}, replicates=replicates, seed=next(seeds))
+    report.wait(progress=False)
+
+
+def _direct_sweep(learner: str, replicates: int, seeds: Iterator[int]) -> None:
+    run_sweep({"recipe": {"learner": {"kind": learner}}, "replicates": replicates, "seed": next(seeds)})
 
 
 def overhead() -> Iterator[Ratio]:
-    """One warm worker against a warm library call, on the same sweep."""
+    """One warm worker against a warm library call, on the same sweeps."""
     with new_shell() as shell:
-        server, client = psutil.Process(shell.serve("--workers", 1).pid), client_of(shell)
+        shell.serve("--workers", 1)
         for learner in ("sklearn-gbm", "xgboost"):
-            spec = {"recipe": {"learner": {"kind": learner}}}
-            client.sweep(**spec, replicates=1).wait(progress=False)
-            run_sweep({**spec, "replicates": 1})
-            (worker,) = server.children()
-            before = sum(worker.cpu_times()[:2])
-            served = seconds(lambda spec=spec: client.sweep(**spec).wait(progress=False))
-            computing = sum(worker.cpu_times()[:2]) - before
-            direct = seconds(partial(run_sweep, spec))
-            yield Ratio(f"A sweep with `{learner}`: service / library", served, direct, at_most=1.1)
-            # Both of these span the same seconds, so a drift in the machine's speed cancels.
-            yield Ratio("The same sweep: service / its worker's CPU time", served, computing)
+            served, direct = partial(_sweep, client_of(shell), learner), partial(_direct_sweep, learner)
+            served(1, count(1)), direct(1, count(1))
+            times = medians(5, partial(served, 10, count(2)), partial(direct, 10, count(2)))
+            yield Ratio(f"A sweep with `{learner}`: service / library", *times, at_most=1.1)
 
 
 def celery() -> Iterator[Ratio]:
-    times = []
+    times, seeds = [], count()
     with closing(Postgres()) as postgres, closing(Redis()) as redis, new_shell() as shell:
         shell.env |= {"CLDD_DATABASE_URL": postgres.new_database(), "CLDD_BROKER_URL": redis.url}
         shell.run("db", "upgrade")
         shell.serve()
         for _ in range(2):
             shell.start("worker", "--concurrency", 1)
-            _sweep(client_of(shell), "sklearn-gbm", 10)  # long enough for the new worker to warm up
-            times.append(seconds(partial(_sweep, client_of(shell), "sklearn-gbm", 25)))
+            _sweep(client_of(shell), "sklearn-gbm", 10, seeds)  # long enough for the new worker to warm up
+            times.append(seconds(partial(_sweep, client_of(shell), "sklearn-gbm", 25, seeds)))
     yield Ratio("A sweep on Celery: one worker / two", *times, at_least=1.8)
 
 
@@ -72,11 +67,8 @@ def fill_registry(url: str, reports: int) -> None:
     with closing(Database(url)) as db, ledger.locked(db) as tx:
         job = tx.execute(sa.select(tables.jobs).limit(1)).one()._asdict()
         head, body = ledger.head(tx), b"{}" + b" " * 2000
-        seq, previous, rows = (
-            head.seq,
-            head.hash,
-            {table: [] for table in (tables.jobs, tables.reports, tables.ledger)},
-        )
+        seq, previous = head.seq, head.hash
+        rows = {table: [] for table in (tables.jobs, tables.reports, tables.ledger)}
         for number in range(reports):
             seq, copy = seq + 1, f"report_{digest(str(number).encode())[-24:]}"
             indexed = {"seq": seq, "team": job["team"], "action": SEALED, "subject": copy}
@@ -127,6 +119,18 @@ def registry() -> Iterator[Ratio]:
             yield Ratio(f"Gate on {name}: 100,000 reports / 100", gate, few_gate, "ms", at_most=1.2)
             yield Ratio(f"Report poll on {name}: 100,000 reports / 100", poll, few_poll, "ms", at_most=1.2)
             yield Ratio(f"On {name}: gate / `/readyz`", gate, ready, "ms", at_most=3)
+
+
+def history() -> Iterator[Ratio]:
+    """What reads the ledger or lists jobs, once there are many."""
+    routes = {"jobs": "/v1/jobs", "ledger": "/v1/ledger", "verify": "/v1/verification"}
+    with new_shell() as shell:
+        shell.env["CLDD_DATABASE_URL"] = f"sqlite:///{shell.folder / 'history.sqlite'}"
+        _registry_calls(shell, 100_000)
+        get = client_of(shell).connection.get
+        for command, route in routes.items():
+            times = medians(3, partial(shell.run, command), partial(get, route))
+            yield Ratio(f"`{command}` with 100,000 reports: command / HTTP", *times)
 
 
 def startup() -> Iterator[Ratio]:

@@ -6,7 +6,7 @@ from cldd_core.errors import BadInput
 from cldd_core.frontier.dials import batch_dials
 from cldd_core.frontier.envelope import alarms
 from cldd_core.frontier.records import DIALS
-from cldd_core.frontier.resemblance import resemblance
+from cldd_core.frontier.resemblance import BATCHES, resemblance, simulated_aucs
 from cldd_core.jobs import Findings, Inputs, JobKind
 from cldd_core.specs.base import Spec
 from cldd_core.specs.envelope import (
@@ -33,6 +33,17 @@ _UNSETTLED = (
 )
 
 
+class Simulation(Spec):
+    """One simulated batch of one world, to set the real one against."""
+
+    world: int
+    batch: int
+
+
+class Simulated(Spec):
+    aucs: list[float]
+
+
 def require_decisions(book_id: str, inputs: Inputs, field: str, fewest: int = MIN_OF_EACH_DECISION) -> None:
     book = inputs.book(book_id)
     funded, declined = int(book.funded.sum()), int((~book.funded).sum())
@@ -47,6 +58,27 @@ def require_decisions(book_id: str, inputs: Inputs, field: str, fewest: int = MI
 
 
 def check_batch(book_id: str, envelope: Envelope, worlds: Sequence[WorldSpec], inputs: Inputs) -> BatchCheck:
+    """The whole check in this process."""
+    simulated = [_simulate(book_id, worlds, unit, inputs) for unit in _simulations(worlds)]
+    return _check(book_id, envelope, worlds, simulated, inputs)
+
+
+def _simulations(worlds: Sequence[WorldSpec]) -> list[Simulation]:
+    return [Simulation(world=world, batch=batch) for world in range(len(worlds)) for batch in range(BATCHES)]
+
+
+def _simulate(book_id: str, worlds: Sequence[WorldSpec], unit: Simulation, inputs: Inputs) -> Simulated:
+    funded = inputs.book(book_id).funded
+    return Simulated(aucs=simulated_aucs(worlds[unit.world], unit.batch, funded, inputs.book, STREAMS))
+
+
+def _check(
+    book_id: str,
+    envelope: Envelope,
+    worlds: Sequence[WorldSpec],
+    simulated: Sequence[Simulated],
+    inputs: Inputs,
+) -> BatchCheck:
     book = inputs.book(book_id)
     dials = batch_dials(book.features, book.funded, STREAMS)
     reasons = alarms(envelope, dials) or [_UNSETTLED.format(name) for name in book.telling]
@@ -68,24 +100,20 @@ def check_batch(book_id: str, envelope: Envelope, worlds: Sequence[WorldSpec], i
         inside=not reasons,
         reasons=reasons,
         dials=dials,
-        resembles=resemblance(dials["propensity_auc"], book.funded, worlds, inputs.book, STREAMS),
+        resembles=resemblance(dials["propensity_auc"], [batch.aucs for batch in simulated]),
         notes=notes,
     )
 
 
-class WholeBatch(Spec):
-    """The job's only unit."""
-
-
-def _split(plan: EnvelopeCheckPlan, inputs: Inputs) -> list[WholeBatch]:
+def _split(plan: EnvelopeCheckPlan, inputs: Inputs) -> list[Simulation]:
     require_decisions(plan.book_id, inputs, "book_id")
-    return [WholeBatch()]
+    return _simulations(plan.worlds)
 
 
 def _assemble(
-    plan: EnvelopeCheckPlan, results: Sequence[BatchCheck], inputs: Inputs
+    plan: EnvelopeCheckPlan, results: Sequence[Simulated], inputs: Inputs
 ) -> Findings[EnvelopeCheckReport]:
-    (check,) = results
+    check = _check(plan.book_id, plan.envelope, plan.worlds, results, inputs)
     report = EnvelopeCheckReport(
         **dict(check),
         request=EnvelopeCheckRequest(report_id=plan.report_id, book_id=plan.book_id),
@@ -100,11 +128,11 @@ def _assemble(
     return Findings(report, rows)
 
 
-ENVELOPE_CHECK: JobKind[EnvelopeCheckPlan, WholeBatch, BatchCheck, EnvelopeCheckReport] = JobKind(
+ENVELOPE_CHECK: JobKind[EnvelopeCheckPlan, Simulation, Simulated, EnvelopeCheckReport] = JobKind(
     plan=EnvelopeCheckPlan,
-    unit=WholeBatch,
-    result=BatchCheck,
+    unit=Simulation,
+    result=Simulated,
     split=_split,
-    run=lambda plan, unit, inputs: check_batch(plan.book_id, plan.envelope, plan.worlds, inputs),
+    run=lambda plan, unit, inputs: _simulate(plan.book_id, plan.worlds, unit, inputs),
     assemble=_assemble,
 )

@@ -20,11 +20,27 @@ WIDTH = 2.2
 """Standard deviations: about 95%, given that they are estimated from few batches."""
 
 
-def resemblance(
-    auc: float, funded: Flags, worlds: Sequence[WorldSpec], books: BookSource, streams: Streams
-) -> Resemblance:
-    """The median of the worlds' estimates, with a range that covers each of theirs."""
-    scales = np.array([_scale(world, funded, books, streams.under(world.kind)) for world in worlds])
+def simulated_aucs(
+    spec: WorldSpec, batch: int, funded: Flags, books: BookSource, streams: Streams
+) -> list[float]:
+    """The propensity AUC at each severity of `GRID`, in one batch of this size and approval rate."""
+    # Severity has the blend's meaning here, whatever incumbent the world was swept with.
+    world = open_world(spec.model_copy(update={"incumbent": Blend()}), books)
+    approval = float(np.clip(funded.mean(), 0.05, 0.95))
+    enough = round(max(FUNDED / approval, DECLINED / (1 - approval)))
+    streams = streams.under(spec.kind).under(batch)
+    cohort = world.draw(max(min(len(funded), enough), MIN_APPLICANTS), streams)
+    return [
+        batch_dials(cohort.features, cohort.funded_at(severity, approval), streams, max_samples=1)[
+            "propensity_auc"
+        ]
+        for severity in GRID
+    ]
+
+
+def resemblance(auc: float, simulated: Sequence[Sequence[float]]) -> Resemblance:
+    """The median of the worlds' estimates, with a range that covers each. `simulated` is world by world."""
+    scales = np.array([_scale(world) for world in np.reshape(simulated, (-1, BATCHES, len(GRID)))])
     low, middle, high = np.minimum((scales < auc).sum(axis=2), len(FINE) - 1).T
     return Resemblance(
         severity=round(float(np.median(FINE[middle])), 2),
@@ -34,20 +50,8 @@ def resemblance(
     )
 
 
-def _scale(spec: WorldSpec, funded: Flags, books: BookSource, streams: Streams) -> Floats:
+def _scale(readings: Floats) -> Floats:
     """The top, middle and bottom of the propensity AUC at each severity of `FINE`."""
-    # Severity has the blend's meaning here, whatever incumbent the world was swept with.
-    world = open_world(spec.model_copy(update={"incumbent": Blend()}), books)
-    approval = float(np.clip(funded.mean(), 0.05, 0.95))
-    enough = round(max(FUNDED / approval, DECLINED / (1 - approval)))
-    size = max(min(len(funded), enough), MIN_APPLICANTS)
-    readings = np.empty((BATCHES, len(GRID)))
-    for batch in range(BATCHES):
-        cohort = world.draw(size, streams.under(batch))
-        for step, severity in enumerate(GRID):
-            decisions = cohort.funded_at(severity, approval)
-            dials = batch_dials(cohort.features, decisions, streams.under(batch), max_samples=1)
-            readings[batch, step] = dials["propensity_auc"]
     mean, variance = readings.mean(axis=0), readings.var(axis=0, ddof=1)
     # Neighbouring severities vary alike, so each lends the others its batches.
     spread = WIDTH * np.sqrt(np.convolve(np.pad(variance, 1, mode="edge"), np.ones(3) / 3, mode="valid"))

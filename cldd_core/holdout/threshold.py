@@ -12,22 +12,17 @@ from cldd_core.holdout.decisions import Scored
 from cldd_core.holdout.frame import entity_codes
 from cldd_core.holdout.risk import Loans, bound
 from cldd_core.holdout.sizing import loans_needed
-from cldd_core.jobs import Cell, Findings, Inputs, JobKind
-from cldd_core.specs.base import Spec
+from cldd_core.jobs import Cell, Findings, Inputs, JobKind, Whole
 from cldd_core.specs.threshold import ThresholdPlan, ThresholdReport, ThresholdStep
 
 START_POWER = 0.9
 
 
-class WholeBook(Spec):
-    pass
+def split(plan: ThresholdPlan, inputs: Inputs) -> list[Whole]:
+    return [Whole()]
 
 
-def split(plan: ThresholdPlan, inputs: Inputs) -> list[WholeBook]:
-    return [WholeBook()]
-
-
-def run(plan: ThresholdPlan, _: WholeBook, inputs: Inputs) -> ThresholdReport:
+def run(plan: ThresholdPlan, _: Whole, inputs: Inputs) -> ThresholdReport:
     request, book = plan.request, inputs.book(plan.request.book_id)
     scored, weight = Scored(plan.contender, book.features, inputs), np.ones(len(book))
     entity = entity_codes(book.entities, len(book))
@@ -79,4 +74,4 @@ def assemble(
     return Findings(results[0], rows)
 
 
-THRESHOLD = JobKind(ThresholdPlan, WholeBook, ThresholdReport, split, run, assemble)
+THRESHOLD = JobKind(ThresholdPlan, Whole, ThresholdReport, split, run, assemble)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cldd_core.errors import BadInput
-from cldd_core.jobs import Findings, Inputs, JobKind
+from cldd_core.jobs import Findings, Inputs, JobKind, Whole
 from cldd_core.learners.base import one_thread
 from cldd_core.specs.base import Spec
 from cldd_core.specs.study import Fidelity
@@ -26,10 +26,6 @@ NOTES = (
     "applicants like them.",
 )
 MOST_NAMED = 5
-
-
-class Whole(Spec):
-    """The study's only unit."""
 
 
 class Checked(Spec):

@@ -33,7 +33,8 @@ class Shell:
             text=True,
             timeout=300,
         )
-        assert done.returncode == status, f"{words} exited {done.returncode}:\n{done.stdout}\n{done.stderr}"
+        expected = status if isinstance(status, tuple) else (status,)
+        assert done.returncode in expected, f"{words} exited {done.returncode}:\n{done.stdout}\n{done.stderr}"
         return done
 
     def json(self, *words, **options):
