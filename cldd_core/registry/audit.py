@@ -90,8 +90,7 @@ def verify(db: Database, caller: Caller, exported: Head | None = None) -> Verifi
         faults = list(_chain_faults(tx, head, exported, recorded))
         for table, action, matches in EVIDENCE:
             for row in _batched(tx, table.c.id):
-                # A row may have been added, with its entry, since the chain was read.
-                facts = recorded[action].pop(row.id, None) or ledger.facts_of(tx, row.id, action)
+                facts = recorded[action].pop(row.id, None) or _recorded_since(tx, row.id, action)
                 checked[table.name] += 1
                 if facts is None or not matches(row, facts):
                     faults.append(f"{row.id} does not match its ledger entry.")
@@ -105,6 +104,13 @@ def verify(db: Database, caller: Caller, exported: Head | None = None) -> Verifi
                 faults.append(error.detail)
     counts = {"entries": head.seq, **checked}
     return Verification(ok=not faults, head=head, checked=counts, faults=faults[:FAULTS_LISTED])
+
+
+def _recorded_since(tx: sa.Connection, subject: str, action: str) -> events.Facts | None:
+    """A row may have been added, with its entry, since the chain was read."""
+    with suppress(Tampered):
+        return events.first(tx, subject, action)
+    return None
 
 
 def _filing_faults(tx: sa.Connection) -> Iterator[str]:
@@ -128,8 +134,7 @@ def _attempt_faults(tx: sa.Connection) -> Iterator[str]:
     charge = (charges.c.team.label("charged_team"), charges.c.standard, charges.c.created_at)
     submissions = sa.select(chain, *charge).outerjoin(charges, charges.c.report_id == chain.c.subject)
     for row in _batched(tx, chain.c.seq, submissions.where(chain.c.action == "qualification.submitted")):
-        if ledger.is_intact(row):  # or the chain's own check names it
-            entry = json.loads(row.body)
+        if entry := ledger.intact_entry(row):  # or the chain's own check names it
             earliest = datetime.fromisoformat(entry["at"]).timestamp() - CLOCK_SLACK_SECONDS
             same = (row.charged_team, row.standard) == (row.team, entry["facts"]["standard"])
             if not same or row.created_at < earliest:
@@ -164,10 +169,9 @@ def _chain_faults(
     for row in _batched(tx, tables.ledger.c.seq):
         if row.seq != seq + 1:
             yield f"Ledger entries {seq + 1} to {row.seq - 1} are missing."
-        if not ledger.is_intact(row):
+        if (entry := ledger.intact_entry(row)) is None:
             yield f"Ledger entry {row.seq} was edited."
         else:
-            entry = json.loads(row.body)
             if row.seq == seq + 1 and entry["previous"] != previous:
                 yield f"Ledger entry {row.seq} does not follow from entry {seq}."
             if row.action in wanted:

@@ -25,7 +25,7 @@ from cldd_core.specs.frame import FrozenFrame, LabelUpdate, StoredFrame
 from cldd_core.specs.manifest import METRIC_REVISION, Manifest
 from cldd_core.store import blobs, holdout_tables, ledger
 from cldd_core.store.database import Database
-from cldd_core.store.tables import service_secret
+from cldd_core.store.secret import read_secret
 
 
 def add(db: Database, caller: Caller, file: Path, manifest: Manifest) -> StoredFrame:
@@ -186,8 +186,7 @@ def _require_past(as_of: date | None) -> None:
 
 def _secret(db: Database) -> bytes:
     with db.read() as tx:
-        secret: bytes = tx.execute(sa.select(service_secret.c.secret)).scalar_one()
-    return secret
+        return read_secret(tx)
 
 
 def _keyed(secret: bytes, *parts: object) -> str:

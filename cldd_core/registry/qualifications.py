@@ -17,7 +17,8 @@ from cldd_core.specs.qualification import Attempt, QualificationPlan
 from cldd_core.specs.recipe import Recipe
 from cldd_core.store import ledger
 from cldd_core.store.database import Database, Now, as_datetime, now
-from cldd_core.store.tables import attempts, service_secret
+from cldd_core.store.secret import read_secret
+from cldd_core.store.tables import attempts
 
 KIND = "qualification"
 
@@ -63,7 +64,7 @@ def submit(db: Database, caller: Caller, request: QualifyRequest) -> Job:
 
 def _draw_seed(tx: sa.Connection, recipe: Recipe, requirement: FrontierRequirement) -> int:
     """No name and no team enters the hash, so neither a copy nor a colleague gets other draws."""
-    secret = tx.execute(sa.select(service_secret.c.secret)).scalar_one()
+    secret = read_secret(tx)
     return int.from_bytes(hmac.digest(secret, canonical_bytes([recipe, requirement]), "sha256")[:16])
 
 

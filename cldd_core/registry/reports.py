@@ -94,7 +94,7 @@ def require_sealed(job: Job) -> None:
 
 def load(tx: sa.Connection, report_id: str, part: str = "body") -> Sealed:
     content = tx.scalar(sa.select(reports.c[part]).where(reports.c.id == report_id))
-    sealing = ledger.facts_of(tx, report_id, SEALED) or {}
+    sealing = events.first(tx, report_id, SEALED) or {}
     if content is None or digest(content) != sealing.get(PARTS[part]):
         raise Tampered.of(f"Report {report_id}")
     return Sealed(content, sealing[PARTS[part]])

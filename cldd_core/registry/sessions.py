@@ -9,7 +9,7 @@ from cldd_core.errors import Unauthenticated
 from cldd_core.registry import tokens
 from cldd_core.registry.access import Caller
 from cldd_core.store.database import Database, now
-from cldd_core.store.tables import service_secret
+from cldd_core.store.secret import read_secret
 
 LIFETIME_SECONDS = 12 * 3600
 
@@ -25,14 +25,12 @@ def resume(db: Database, session: str) -> Caller:
     claim = session.rpartition(".")[0]
     token_digest, _, expires_at = claim.partition(".")
     with db.read() as tx:
-        if not hmac.compare_digest(session.encode(), _signed(tx, claim).encode()) or int(expires_at) < now(
-            tx
-        ):
+        genuine = hmac.compare_digest(session.encode(), _signed(tx, claim).encode())
+        if not genuine or int(expires_at) < now(tx):
             raise Unauthenticated("The session is missing or has ended.", remedy="Sign in again.")
     return tokens.holder(db, token_digest)
 
 
 def _signed(tx: sa.Connection, claim: str) -> str:
-    secret = tx.execute(sa.select(service_secret.c.secret)).scalar_one()
     # The prefix keeps these apart from the seeds that the same secret draws.
-    return f"{claim}.{hmac.digest(secret, f'session:{claim}'.encode(), 'sha256').hex()}"
+    return f"{claim}.{hmac.digest(read_secret(tx), f'session:{claim}'.encode(), 'sha256').hex()}"

@@ -14,13 +14,6 @@ from cldd_core.store.tables import ledger, ledger_head
 
 GENESIS = digest(b"")
 
-_FIRST = (
-    sa.select(ledger)
-    .where(ledger.c.subject == sa.bindparam("subject"), ledger.c.action == sa.bindparam("action"))
-    .order_by(ledger.c.seq)
-    .limit(1)
-)
-
 
 @contextmanager
 def locked(db: Database) -> Iterator[sa.Connection]:
@@ -47,21 +40,13 @@ def append(
     tx.execute(ledger_head.update().values(seq=last.seq + 1, hash=digest(body)))
 
 
-def facts_of(tx: sa.Connection, subject: str, action: str) -> dict[str, Any] | None:
-    """The facts of the first such entry, or None if there is none or it fails its own hash."""
-    row = tx.execute(_FIRST, {"subject": subject, "action": action}).first()
-    if row is None or not is_intact(row):
-        return None
-    facts: dict[str, Any] = json.loads(row.body)["facts"]
-    return facts
-
-
-def is_intact(row: sa.Row[Any]) -> bool:
-    """Whether a row's bytes match its hash, and its indexed columns match its bytes."""
+def intact_entry(row: sa.Row[Any]) -> dict[str, Any] | None:
+    """The row's entry, or None unless its bytes match its hash and its indexed columns match its bytes."""
     if digest(row.body) != row.hash:
-        return False
+        return None
     try:
-        entry = json.loads(row.body)
-        return all(entry[key] == getattr(row, key) for key in ("seq", "team", "action", "subject"))
+        entry: dict[str, Any] = json.loads(row.body)
+        indexed = (entry["seq"], entry["team"], entry["action"], entry["subject"])
     except (ValueError, KeyError, TypeError):
-        return False
+        return None
+    return entry if indexed == (row.seq, row.team, row.action, row.subject) else None
