@@ -6,15 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from cldd_core.books.book import Book
 from cldd_core.books.cells import BLANKS, is_text
-from cldd_core.books.dates import Times, dates, holds_dates
+from cldd_core.books.dates import Times, dates, decision_dates, holds_dates
 from cldd_core.books.features import Feature, Values, categories, described, read_feature, unread
 from cldd_core.books.labels import flags, identifiers, outcomes
 from cldd_core.books.leaks import GIVES_DECISION_AWAY, Screen, Verdict
-from cldd_core.books.numbers import numbers, share_of_numbers
+from cldd_core.books.numbers import amounts, share_of_numbers
 from cldd_core.books.spelling import listed, name_key, quoted
 from cldd_core.books.table import Table, from_frame, read_table
 from cldd_core.errors import BadInput
@@ -126,26 +125,6 @@ def _check_roles(
         if len(uses) > 1 and set(uses) not in _MAY_SHARE:
             detail = f"Column {quoted(name)} is named under both `{uses[0]}` and `{uses[-1]}`."
             raise BadInput(detail, field=uses[-1], remedy="Remove one of the two.")
-
-
-def amounts(table: Table, name: str, funded: NDArray[np.bool_]) -> NDArray[np.float64]:
-    amount = numbers(table, name)
-    table.refuse(name, amount < 0, "and an amount cannot be negative", "Correct it.")
-    table.refuse(
-        name,
-        np.isnan(amount) & funded,
-        "but a funded loan has an amount",
-        "Fill it in, or leave out `amount`.",
-    )
-    return amount
-
-
-def decision_dates(table: Table, name: str) -> Times:
-    times = dates(table, name)
-    table.refuse(
-        name, np.isnat(times), "where the decision's date is needed", "Fill it in, or remove the row."
-    )
-    return times
 
 
 def _apparent_type(table: Table, name: str) -> ColumnType:

@@ -74,6 +74,14 @@ def dates(table: Table, name: str) -> Times:
     return times[codes]
 
 
+def decision_dates(table: Table, name: str) -> Times:
+    times = dates(table, name)
+    table.refuse(
+        name, np.isnat(times), "where the decision's date is needed", "Fill it in, or remove the row."
+    )
+    return times
+
+
 def _days(spellings: pa.Array, ordered: tuple[str, ...]) -> Times:
     texts = pd.Series(spellings, dtype="str")
     days = _numbered(pd.to_numeric(texts, errors="coerce").to_numpy(np.float64))

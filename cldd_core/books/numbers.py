@@ -42,6 +42,18 @@ def numbers(table: Table, name: str) -> NDArray[np.float64]:
     return reading.values
 
 
+def amounts(table: Table, name: str, funded: NDArray[np.bool_]) -> NDArray[np.float64]:
+    amount = numbers(table, name)
+    table.refuse(name, amount < 0, "and an amount cannot be negative", "Correct it.")
+    table.refuse(
+        name,
+        np.isnan(amount) & funded,
+        "but a funded loan has an amount",
+        "Fill it in, or leave out `amount`.",
+    )
+    return amount
+
+
 def read_numbers(table: Table, name: str) -> Reading:
     column = table.columns[name]
     if is_text(column):

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from cldd_core.frontier.records import Replicate, Round
 from cldd_core.frontier.rules import decision_rule
+from cldd_core.specs.dials import BOUNDED
 from cldd_core.specs.envelope import AlarmRate, DialLimits, Envelope
 from cldd_core.specs.trial import Trial
 
@@ -95,13 +96,10 @@ def _limits(worlds: Sequence[Sequence[Round]]) -> DialLimits:
 def _breaches(limits: DialLimits, dials: Mapping[str, float]) -> list[str]:
     if dials["selection_z"] < COIN_FLIP_Z:
         return []
-    sides = (
-        ("propensity_auc", "above", 1, limits.max_propensity_auc),
-        ("ess_ratio", "below", -1, limits.min_ess_ratio),
-        ("low_propensity_share", "above", 1, limits.max_low_propensity_share),
-    )
-    return [
-        f"{dial} is {dials[dial]:.3f}, {side} the envelope's {limit:.3f}."
-        for dial, side, sign, limit in sides
-        if sign * (dials[dial] - limit) > 0
-    ]
+    breaches = []
+    for dial, (side, name) in BOUNDED.items():
+        value, limit = dials[dial], getattr(limits, name)
+        past, where = (value > limit, "above") if side == "at most" else (value < limit, "below")
+        if past:
+            breaches.append(f"{dial} is {value:.3f}, {where} the envelope's {limit:.3f}.")
+    return breaches

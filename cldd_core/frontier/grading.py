@@ -32,7 +32,7 @@ def grade(cohort: Cohort, funded: Flags, pd: Floats, declines: Declines, tie_bre
         )
 
     would_fund = lowest(pd, int(funded.sum()), tie_break)
-    bought = np.isin(np.arange(len(pd)), list(declines.bought))
+    bought = declines.bought_among(len(pd))
     swaps = {
         "both_fund": totals(funded & would_fund),
         "swap_in": totals(graded & would_fund),

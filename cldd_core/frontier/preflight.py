@@ -6,6 +6,7 @@ from cldd_core.levers import propensity
 from cldd_core.specs.recipe import Recipe, SklearnGbm
 from cldd_core.worlds import book
 from cldd_core.worlds.columns import Columns
+from cldd_core.worlds.from_books import MAX_TRAINING_ROWS
 
 SAMPLE_ROWS = 5000
 
@@ -17,7 +18,7 @@ def require_runnable(recipe: Recipe, columns: Columns, applicants: int, rounds: 
     columns.require_numbers(learner.monotone, "recipe.learner.params")
     width = encoded_width(columns.sample.iloc[:: len(columns.sample) // SAMPLE_ROWS + 1])
     # A book's world fits the default model to the book itself, whatever the size of a cohort.
-    require_feasible(SklearnGbm(), min(len(columns.sample), book.MAX_TRAINING_ROWS), width, book.FOLDS)
+    require_feasible(SklearnGbm(), min(len(columns.sample), MAX_TRAINING_ROWS), width, book.FOLDS)
     propensities = rounds * propensity.FOLDS * fit_seconds(propensity.MODEL, applicants, width)
     # Several levers start from the naive model, which is one more fit.
     require_feasible(learner, applicants, width, rounds * (levers + 1), besides=propensities)

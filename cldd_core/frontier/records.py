@@ -1,8 +1,9 @@
 """What a unit of work measures. These travel through the database as JSON."""
 
 from cldd_core.specs.base import Spec
+from cldd_core.specs.dials import BOUNDED
 
-DIALS = ("propensity_auc", "ess_ratio", "low_propensity_share")
+DIALS = tuple(BOUNDED)
 FIGURES = (
     "declined_n",
     "declined_rate",

@@ -30,12 +30,9 @@ def simulated_aucs(
     enough = round(max(FUNDED / approval, DECLINED / (1 - approval)))
     streams = streams.under(spec.kind).under(batch)
     cohort = world.draw(max(min(len(funded), enough), MIN_APPLICANTS), streams)
-    return [
-        batch_dials(cohort.features, cohort.funded_at(severity, approval), streams, max_samples=1)[
-            "propensity_auc"
-        ]
-        for severity in GRID
-    ]
+    decisions = (cohort.funded_at(severity, approval) for severity in GRID)
+    readings = (batch_dials(cohort.features, made, streams, max_samples=1) for made in decisions)
+    return [dials["propensity_auc"] for dials in readings]
 
 
 def resemblance(auc: float, simulated: Sequence[Sequence[float]]) -> Resemblance:

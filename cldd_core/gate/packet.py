@@ -39,9 +39,8 @@ class Content(Spec):
 
 def seal(content: Content) -> tuple[bytes, str]:
     """The file, and the digest that the ledger keeps of it."""
-    return canonical_bytes({"format": FORMAT, "digest": digest_of(content), "content": content}), digest_of(
-        content
-    )
+    sealed = digest_of(content)
+    return canonical_bytes({"format": FORMAT, "digest": sealed, "content": content}), sealed
 
 
 def verify(file: bytes, expected_digest: str | None = None) -> PacketVerification:

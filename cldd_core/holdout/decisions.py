@@ -76,10 +76,8 @@ class Scored:
 
     def _within_capacity(self, due: Flags, review: Review, weight: Floats) -> Flags:
         """People first take the cases that the fallback would serve worst. A tie is never split."""
-        urgency = np.where(self._disallowed, -2, self.pd if review.on_overload == "decline" else -self.pd)[
-            due
-        ]
-        group = np.unique(urgency, return_inverse=True)[1]
+        urgency = np.where(self._disallowed, -2, self.pd if review.on_overload == "decline" else -self.pd)
+        group = np.unique(urgency[due], return_inverse=True)[1]
         fits = np.cumsum(np.bincount(group, weight[due])) <= review.capacity * weight.sum() * (1 + 1e-12)
         reviewed = due.copy()
         reviewed[due] = fits[group]

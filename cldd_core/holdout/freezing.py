@@ -10,12 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cldd_core.books.build import amounts, decision_dates
 from cldd_core.books.cells import Table
+from cldd_core.books.dates import decision_dates
 from cldd_core.books.features import Values, categories, described, read_feature
 from cldd_core.books.labels import flags, identifiers
 from cldd_core.books.leaks import Screen
-from cldd_core.books.numbers import numbers
+from cldd_core.books.numbers import amounts, numbers
 from cldd_core.books.spelling import quoted
 from cldd_core.errors import BadInput
 from cldd_core.holdout import conditions

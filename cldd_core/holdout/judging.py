@@ -83,11 +83,8 @@ def judge(frame: Frame, manifest: Manifest, known: Standing, decided: Decisions,
 def paired_checks(comparisons: list[Paired], criteria: Criteria) -> Iterator[Check]:
     for paired in comparisons:
         if auc := paired.differences.get("auc"):
-            name, gap, reason = (
-                f"AUC gain on {paired.incumbent}",
-                auc.difference,
-                reasons.WORSE_THAN_INCUMBENT,
-            )
+            name = f"AUC gain on {paired.incumbent}"
+            gap, reason = auc.difference, reasons.WORSE_THAN_INCUMBENT
             if criteria.max_auc_loss is None:
                 yield _at_least(f"{name}, upper limit", gap.high, 0, reason)
             else:
@@ -114,10 +111,8 @@ def _slices(frame: Frame, criterion: SliceCriterion) -> Iterator[tuple[str, Inde
     values = conditions.column(frame.slices, criterion.column)
     assert isinstance(values, pd.Categorical)
     if criterion.values is None:
-        names, group = (
-            [*values.categories, BLANK],
-            np.where(values.codes < 0, len(values.categories), values.codes),
-        )
+        names = [*values.categories, BLANK]
+        group = np.where(values.codes < 0, len(values.categories), values.codes)
     else:
         names, group = criterion.values, conditions.position_among(values, criterion.values)
     order = np.argsort(group, kind="stable")

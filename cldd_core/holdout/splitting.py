@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from cldd_core.books.build import decision_dates
+from cldd_core.books.dates import decision_dates
 from cldd_core.books.labels import identifiers
 from cldd_core.books.table import Table, read_table
 from cldd_core.errors import BadInput
@@ -35,10 +35,8 @@ def split_file(file: Path, spec: SplitSpec, folder: Path) -> Split:
         raise BadInput(f"{existing[0]} exists.", field="out", remedy="Name another folder.")
     table = read_table(file, spec, expect=[name for name in (spec.entity, spec.decided_at) if name])
     # With no seed the draw is secret: whoever knew it could match generated IDs to the original rows.
-    rng, columns = (
-        np.random.default_rng(secrets.randbits(128) if spec.seed is None else spec.seed),
-        dict(table.columns),
-    )
+    rng = np.random.default_rng(secrets.randbits(128) if spec.seed is None else spec.seed)
+    columns = dict(table.columns)
     if spec.entity:
         entity = pd.factorize(identifiers(table, table.find(spec.entity, "entity")), sort=True)[0]
     else:
@@ -56,10 +54,8 @@ def split_file(file: Path, spec: SplitSpec, folder: Path) -> Split:
         detail = f"The {'frame' if counts[0] else 'training'} part would be empty."
         raise BadInput(detail, field="file", remedy="Choose other dates or shares.")
     folder.mkdir(parents=True, exist_ok=True)
-    whole, options = (
-        pa.table(columns),
-        csv.WriteOptions(delimiter=";" if (spec.decimal or table.mark) == "comma" else ","),
-    )
+    whole = pa.table(columns)
+    options = csv.WriteOptions(delimiter=";" if (spec.decimal or table.mark) == "comma" else ",")
     for place, path in enumerate(paths):
         if counts[place]:
             csv.write_csv(whole.filter(part == place), path, options)

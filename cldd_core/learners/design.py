@@ -132,7 +132,7 @@ def encoded_width(features: pd.DataFrame) -> int:
 
 
 def _bounded(column: NDArray[np.generic]) -> Floats:
-    return np.clip(column.astype(float), -LARGEST, LARGEST)
+    return np.asarray(np.clip(column.astype(float), -LARGEST, LARGEST))
 
 
 def _bin_edges(column: Floats) -> Floats:

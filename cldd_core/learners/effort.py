@@ -69,11 +69,8 @@ def _trees(learner: LearnerSpec, rows: int) -> _Trees | None:
         case Xgboost(params=xgb):
             count, depth, leaves = xgb.n_estimators, xgb.max_depth, rows // 4
         case RandomForest(params=forest):
-            count, depth, leaves = (
-                forest.n_estimators,
-                forest.max_depth,
-                rows // (2 * forest.min_samples_leaf),
-            )
+            count, depth = forest.n_estimators, forest.max_depth
+            leaves = rows // (2 * forest.min_samples_leaf)
         case _:
             return None
     depth = depth or UNLIMITED_DEPTH

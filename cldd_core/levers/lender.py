@@ -91,6 +91,9 @@ class Declines:
         """Declare declines that the lever trains on under labels of its own making."""
         self.used |= set(rows.tolist())
 
+    def bought_among(self, applicants: int) -> Flags:
+        return np.isin(np.arange(applicants), list(self.bought))
+
     def unused(self, funded: Flags) -> Flags:
         unused = ~funded
         unused[np.fromiter(self.used, dtype=np.intp)] = False

@@ -20,9 +20,8 @@ from cldd_core.store.holdout_tables import frames, promotions
 
 def promote(db: Database, caller: Caller, request: PromotionRequest) -> Promotion:
     caller.require(Permission.PROMOTE)
-    gate.ask(
-        db, caller, request.policy_id, request.standard
-    )  # A refusal tells the verdict too, so record it.
+    # A refusal tells the verdict too, so record it.
+    gate.ask(db, caller, request.policy_id, request.standard)
     with ledger.locked(db) as tx:
         policy, standard = policies.find(tx, caller, request.policy_id), standards.find(tx, request.standard)
         facts = gate.gather(tx, caller, policy, standard)
@@ -56,10 +55,8 @@ def roll_back(db: Database, caller: Caller, request: RollbackRequest) -> Promoti
     """Restore what the live policy replaced. The gate is not asked: its frame may be long retired."""
     caller.require(Permission.PROMOTE)
     with ledger.locked(db) as tx:
-        policy, slot = (
-            policies.find(tx, caller, request.policy_id),
-            standards.find(tx, request.standard).spec.slot,
-        )
+        policy = policies.find(tx, caller, request.policy_id)
+        slot = standards.find(tx, request.standard).spec.slot
         current = _require_live(tx, policy.team, slot, policy.id, "policy_id")
         restored = None
         if current and current.falls_back_to:

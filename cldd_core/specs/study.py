@@ -16,7 +16,7 @@ from cldd_core.specs.base import Id, Name, Spec, invalid
 from cldd_core.specs.envelope import Envelope
 from cldd_core.specs.hypothesis import Hypothesis
 from cldd_core.specs.recipe import Recipe
-from cldd_core.specs.trial import MAX_WORK, MIN_APPLICANTS, Replicates, RuleLimits, Severity, distinct
+from cldd_core.specs.trial import MAX_WORK, MIN_APPLICANTS, Replicates, RuleLimits, Seed, Severity, distinct
 from cldd_core.specs.world import FlatWorld, ScmWorld, Strength, WorldSpec, book_ids_of
 
 MAX_ROWS = 500_000
@@ -24,7 +24,6 @@ MAX_ROWS = 500_000
 
 _ASCENDING = AfterValidator(lambda values: tuple(sorted(set(values))))
 Severities = Annotated[tuple[Severity, ...], Field(min_length=1, max_length=21), _ASCENDING]
-Seed = Annotated[int, Field(ge=0, lt=2**53)]
 Arm = Literal["retrained", "frozen", "incumbent"]
 QueryDesign = Literal["in-support", "published"]
 QueryCount = Annotated[int, Field(ge=30, le=20_000)]

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from cldd_core.specs.recipe import LeverSpec, Recipe
-from cldd_core.specs.trial import Trial, distinct
+from cldd_core.specs.trial import Seed, Trial, distinct
 
 
 class Sweep(Trial):
@@ -14,7 +14,7 @@ class Sweep(Trial):
     """More levers, graded beside the recipe's own on the same draws."""
     stop_at_failure: bool = True
     """End a replicate at the first severity by which every lever has failed the calibration rule."""
-    seed: int = Field(42, ge=0, lt=2**53)
+    seed: Seed = 42
 
     @property
     def levers(self) -> tuple[LeverSpec, ...]:

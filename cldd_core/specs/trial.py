@@ -17,6 +17,7 @@ Item = TypeVar("Item")
 # Rounded, so that 0.1 + 0.2 from a script is the grid point 0.3.
 Severity = Annotated[Share, AfterValidator(lambda severity: abs(round(severity, 6)))]
 Replicates = Annotated[int, Field(ge=1, le=1000)]
+Seed = Annotated[int, Field(ge=0, lt=2**53)]
 
 
 def distinct(items: Sequence[Item]) -> Sequence[Item]:

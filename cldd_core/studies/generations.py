@@ -1,15 +1,15 @@
 """One replicate of the feedback study: every arm lends to the same applicants, a generation at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
 import numpy as np
 
 from cldd_core.frontier.dials import batch_dials
+from cldd_core.frontier.draw import Draw
 from cldd_core.frontier.envelope import alarms
-from cldd_core.frontier.loop import Draw
-from cldd_core.learners.base import Training, Unfittable
+from cldd_core.learners.base import Unfittable
 from cldd_core.learners.design import Design
 from cldd_core.levers.lender import Scorer
 from cldd_core.levers.propensity import FOLDS
@@ -78,10 +78,8 @@ class Generation:
     def fit(self, funded: Flags) -> Fit:
         """Train the recipe on these loans. Raises `Unfittable`."""
         draw, recipe = self.draw, self.study.recipe
-        loans = Training(draw.design.rows(np.flatnonzero(funded)), draw.cohort.bad[funded])
-        lender = replace(draw.lender(self.severity, recipe), funded=funded, loans=loans)
-        scorer, declines = train(draw, recipe.lever, lender)
-        return Fit(scorer, np.isin(np.arange(len(funded)), list(declines.bought)), declines.unused(funded))
+        scorer, declines = train(draw, recipe.lever, draw.lender(self.severity, recipe, funded))
+        return Fit(scorer, declines.bought_among(len(funded)), declines.unused(funded))
 
     def ece(self, scorer: Scorer, declines: Flags) -> float | None:
         if not declines.any():

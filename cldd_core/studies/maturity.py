@@ -11,6 +11,7 @@ from cldd_core.learners.design import Design
 from cldd_core.specs.study import Delay, Maturity
 from cldd_core.specs.study_report import LagPoint, MaturityReport, Resolution, View
 from cldd_core.stats.arrays import Flags, Floats
+from cldd_core.stats.validation import Ranking
 from cldd_core.studies.hypotheses import Layout
 from cldd_core.studies.replicated import Measured, Run, common_fields, draw_of, split_runs, table_of, train
 from cldd_core.studies.table import Row
@@ -97,9 +98,9 @@ def _share(flags: Flags) -> float | None:
 
 
 def _precision(pd: Floats, bad: Flags) -> float | str:
-    from sklearn.metrics import average_precision_score
-
-    return float(average_precision_score(bad, pd)) if bad.any() else "This view holds no bad loan."
+    if not bad.any():
+        return "This view holds no bad loan."
+    return Ranking(pd, bad, np.ones(len(pd))).average_precision()
 
 
 def _assemble(study: Maturity, results: Sequence[Measured], inputs: Inputs) -> Findings[MaturityReport]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from cldd_core.frontier.loop import Draw
+from cldd_core.frontier.draw import Draw
 from cldd_core.frontier.preflight import require_runnable
 from cldd_core.jobs import Cell, Inputs
 from cldd_core.levers import LEVERS

@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from cldd_core.frontier.certify import certify, replicate_frontier
-from cldd_core.frontier.loop import Draw, Experiment
+from cldd_core.frontier.draw import Draw
+from cldd_core.frontier.loop import Experiment
 from cldd_core.frontier.preflight import require_runnable
 from cldd_core.frontier.records import Replicate, Unit
 from cldd_core.frontier.rules import calibration_rule, decision_rule

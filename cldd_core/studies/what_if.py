@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cldd_core.frontier.loop import Draw
+from cldd_core.frontier.draw import Draw
 from cldd_core.learners.design import Design
 from cldd_core.specs.recipe import Recipe
 from cldd_core.specs.world import ScmWorld

@@ -21,13 +21,10 @@ from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.sampling import stratified_folds
 from cldd_core.stats.streams import Streams
 from cldd_core.worlds.cohort import Cohort
+from cldd_core.worlds.from_books import MAX_TRAINING_ROWS, MIN_OF_EACH_OUTCOME, amounts, widened
 from cldd_core.worlds.loans import draw_returns
 
 FOLDS = 3
-MIN_OF_EACH_OUTCOME = 10
-MAX_TRAINING_ROWS = 100_000
-WIDENING = 0.346
-"""Averaging over the unobserved term flattens the logit by about sqrt(1 + this x strength squared)."""
 
 
 class Loans:
@@ -132,7 +129,7 @@ class Resampled:
         streams = streams.under("cohort", number)
         chosen = loans.one_each(order[number * applicants :][:applicants], streams.rng("loans"))
         bad, amount = loans.bad[chosen], loans.amount[chosen]
-        observed = loans.observed_logit * np.sqrt(1 + WIDENING * strength**2)
+        observed = widened(loans.observed_logit, strength)
         unobserved = draw_unobserved(observed[chosen], strength, bad, streams.rng("unobserved"))
         spread = np.sqrt(observed.var() + strength**2) or 1.0
         return Cohort(
@@ -169,10 +166,3 @@ def _borrowers(book: Book, rows: Index) -> Index:
     borrower, named = pd.factorize(book.entities.iloc[rows])
     blank = borrower < 0
     return np.where(blank, len(named) + np.cumsum(blank) - 1, borrower)
-
-
-def amounts(book: Book, rows: Index) -> Floats:
-    """A loan without a positive amount is priced at the median of the others."""
-    amount = np.ones(len(rows)) if book.amount is None else book.amount[rows]
-    usable = np.isfinite(amount) & (amount > 0)
-    return np.where(usable, amount, np.median(amount[usable]) if usable.any() else 1.0)

@@ -19,9 +19,9 @@ from cldd_core.specs.trial import MIN_APPLICANTS
 from cldd_core.specs.world import FittedWorld
 from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.streams import Streams
-from cldd_core.worlds.book import MAX_TRAINING_ROWS, MIN_OF_EACH_OUTCOME, WIDENING, amounts
 from cldd_core.worlds.cohort import Cohort
 from cldd_core.worlds.copula import Copula
+from cldd_core.worlds.from_books import MAX_TRAINING_ROWS, MIN_OF_EACH_OUTCOME, amounts, widened
 from cldd_core.worlds.planted import intercept_for, plant
 
 REFERENCE_SIZE = 20_000
@@ -121,7 +121,7 @@ class Fitted:
 
         def with_unobserved(logit: Floats, source: Streams) -> Floats:
             unobserved = source.rng("unobserved").standard_normal(len(logit))
-            return np.asarray(logit * np.sqrt(1 + WIDENING * strength**2) + strength * unobserved)
+            return widened(logit, strength) + strength * unobserved
 
         reference, logit = with_unobserved(pool.reference_logit, STREAMS), with_unobserved(observed, streams)
         # Applicants like the book's resolved loans default at the book's rate. Its declines may do worse.

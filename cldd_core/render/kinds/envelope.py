@@ -5,13 +5,8 @@ from collections.abc import Mapping
 from cldd_core.render import words
 from cldd_core.render.blocks import Bullets, Cell, Figure, Page, Section, Span, Table, Tone
 from cldd_core.render.kinds.curves import DIALS
+from cldd_core.specs.dials import BOUNDED
 from cldd_core.specs.envelope import AlarmRate, BatchCheck, Envelope, EnvelopeCheckReport
-
-BOUNDED = {
-    "propensity_auc": ("at most", "max_propensity_auc"),
-    "ess_ratio": ("at least", "min_ess_ratio"),
-    "low_propensity_share": ("at most", "max_low_propensity_share"),
-}
 
 
 def envelope_check(document: object) -> Page:
