@@ -1,5 +1,6 @@
 """`cldd book`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,7 +8,7 @@ import typer
 
 from cldd_service.cli import starters
 from cldd_service.cli.session import AsJson, answer, connect, say
-from cldd_service.cli.tables import table
+from cldd_service.cli.tables import listing, table
 
 commands = typer.Typer()
 book = typer.Typer(help="Add and list loan books.", no_args_is_help=True)
@@ -70,7 +71,7 @@ def list_books(as_json: AsJson = False) -> None:
     columns = ["id", "team", "rows", "funded", "bad"]
     with connect() as service:
         response = service.get("/v1/books")
-    answer(response, as_json, lambda books: table(columns, ([b[c] for c in columns] for b in books)))
+    answer(response, as_json, partial(listing, columns))
 
 
 def _show_book(stored: dict[str, Any]) -> None:

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from cldd_service.cli.results import CsvFile, HtmlFile, deliver
+from cldd_core.specs.dials import BOUNDED
+from cldd_service.cli.results import CsvFile, HtmlFile, deliver, submit
 from cldd_service.cli.session import HELD, AsJson, Document, connect, say
 from cldd_service.cli.tables import table
 
@@ -13,12 +14,6 @@ envelope = typer.Typer(
     help="Check real decisions against the range where a recipe held.", no_args_is_help=True
 )
 commands.add_typer(envelope, name="envelope")
-
-LIMITS = {
-    "propensity_auc": ("at most", "max_propensity_auc"),
-    "ess_ratio": ("at least", "min_ess_ratio"),
-    "low_propensity_share": ("at most", "max_low_propensity_share"),
-}
 
 
 @envelope.command()
@@ -31,8 +26,8 @@ def check(
 ) -> None:
     """Check a book against a report's envelope. Exit status 1 means outside."""
     with connect(runs_job=True) as service:
-        job = service.post("/v1/envelope-checks", json={"report_id": report_id, "book_id": book_id}).json()
-        report = deliver(service, job["report_id"], as_json, csv, html)
+        request = {"report_id": report_id, "book_id": book_id}
+        report = deliver(service, submit(service, "/v1/envelope-checks", request), as_json, csv, html)
     if not report["inside"]:
         raise typer.Exit(HELD)
 
@@ -54,7 +49,7 @@ def show_batch(batch: Document, envelope: Document) -> None:
     )
     table(
         ["dial", "batch", "", "envelope"],
-        ([dial, batch["dials"][dial], side, limits.get(key)] for dial, (side, key) in LIMITS.items()),
+        ([dial, batch["dials"][dial], side, limits.get(key)] for dial, (side, key) in BOUNDED.items()),
     )
 
 
@@ -62,7 +57,9 @@ def show_envelope(envelope: Document) -> None:
     if not envelope["limits"]:
         say(f"No envelope. {envelope['undefined']}")
         return
-    limits = ", ".join(f"{dial} {side} {envelope['limits'][key]:.3f}" for dial, (side, key) in LIMITS.items())
+    limits = ", ".join(
+        f"{dial} {side} {envelope['limits'][key]:.3f}" for dial, (side, key) in BOUNDED.items()
+    )
     hits, false_alarms = (
         f"{rate['fired']} of {rate['rounds']}" for rate in (envelope["hits"], envelope["false_alarms"])
     )

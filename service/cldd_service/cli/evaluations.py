@@ -9,7 +9,7 @@ from cldd_core.errors import BadInput
 from cldd_service.cli.frames import AsOf, show_frame
 from cldd_service.cli.jobs import ReportId
 from cldd_service.cli.policy_files import PolicyRef, stored_policy, upload
-from cldd_service.cli.results import CsvFile, HtmlFile, deliver
+from cldd_service.cli.results import CsvFile, HtmlFile, deliver, submit
 from cldd_service.cli.session import AsJson, Document, answer, connect, say
 from cldd_service.cli.tables import figure, table
 
@@ -63,9 +63,7 @@ def evaluate(
             "provisional": provisional,
             "as_of": as_of,
         }
-        deliver(
-            service, service.post("/v1/evaluations", json=request).json()["report_id"], as_json, csv, html
-        )
+        deliver(service, submit(service, "/v1/evaluations", request), as_json, csv, html)
 
 
 @commands.command()
@@ -106,7 +104,7 @@ def threshold(
             "min_accepted": min_accepted,
             "scores": upload(service, scores) if scores else None,
         }
-        deliver(service, service.post("/v1/thresholds", json=request).json()["report_id"], as_json, csv, html)
+        deliver(service, submit(service, "/v1/thresholds", request), as_json, csv, html)
 
 
 @commands.command()

@@ -8,7 +8,7 @@ import typer
 from cldd_core.errors import BadInput
 from cldd_service.cli.policy_files import PolicyRef, is_policy_id, read_policy
 from cldd_service.cli.session import HELD, AsJson, Standard, answer, connect, say
-from cldd_service.cli.tables import table
+from cldd_service.cli.tables import listing
 
 if TYPE_CHECKING:
     from httpx2 import Response
@@ -97,8 +97,7 @@ def _verify_packet(file: Path, digest: str | None, as_json: bool) -> bool:
 
 
 def _show_ledger(page: dict[str, Any]) -> None:
-    columns = ["seq", "at", "actor", "action", "subject"]
-    table(columns, ([entry[c] for c in columns] for entry in page["entries"]))
+    listing(["seq", "at", "actor", "action", "subject"], page["entries"])
     if page["next"]:
         say(f"There are more: add --after {page['next']}.")
 

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ import typer
 from cldd_service.cli.books import TableFile
 from cldd_service.cli.session import AsJson, Document, answer, connect, say
 from cldd_service.cli.spec_files import SpecFile, read_spec
-from cldd_service.cli.tables import table
+from cldd_service.cli.tables import listing, table
 
 commands = typer.Typer()
 frame = typer.Typer(help="Freeze, label, audit and retire blind holdouts.", no_args_is_help=True)
@@ -38,11 +39,7 @@ def list_frames(as_json: AsJson = False) -> None:
     """List the newest frames."""
     columns = ["id", "series", "status", "newest", "mature", "rows", "looks_left"]
     with connect() as service:
-        answer(
-            service.get("/v1/frames"),
-            as_json,
-            lambda found: table(columns, ([f[c] for c in columns] for f in found)),
-        )
+        answer(service.get("/v1/frames"), as_json, partial(listing, columns))
 
 
 @frame.command()

@@ -1,14 +1,15 @@
 """Commands that start a job, wait for it, or stop it."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from cldd_service.cli.policy_files import PolicyRef, stored_policy
-from cldd_service.cli.results import CsvFile, HtmlFile, deliver
+from cldd_service.cli.results import CsvFile, HtmlFile, deliver, submit
 from cldd_service.cli.session import AsJson, Standard, answer, connect, say
 from cldd_service.cli.spec_files import SpecFile, read_spec
-from cldd_service.cli.tables import table
+from cldd_service.cli.tables import listing
 
 commands = typer.Typer()
 
@@ -20,7 +21,7 @@ def sweep(spec: SpecFile, csv: CsvFile = None, html: HtmlFile = None, as_json: A
     """Explore a recipe's frontier on your own seed."""
     request = read_spec(spec)
     with connect(runs_job=True) as service:
-        deliver(service, service.post("/v1/sweeps", json=request).json()["report_id"], as_json, csv, html)
+        deliver(service, submit(service, "/v1/sweeps", request), as_json, csv, html)
 
 
 @commands.command()
@@ -30,9 +31,7 @@ def qualify(
     """Test a policy's recipe under a standard, on draws that the service picks."""
     with connect(runs_job=True) as service:
         request = {"policy_id": stored_policy(service, policy)["id"], "standard": standard}
-        deliver(
-            service, service.post("/v1/qualifications", json=request).json()["report_id"], as_json, csv, html
-        )
+        deliver(service, submit(service, "/v1/qualifications", request), as_json, csv, html)
 
 
 @commands.command()
@@ -56,7 +55,7 @@ def list_jobs(as_json: AsJson = False) -> None:
     columns = ["report_id", "kind", "state", "submitted_at"]
     with connect() as service:
         response = service.get("/v1/jobs")
-    answer(response, as_json, lambda jobs: table(columns, ([job[c] for c in columns] for job in jobs)))
+    answer(response, as_json, partial(listing, columns))
 
 
 @commands.command()

@@ -1,6 +1,7 @@
 """Commands that put a policy live, take it back, and show the record."""
 
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from cldd_core.errors import Conflict
 from cldd_service.cli.evidence import ask_gate, show_gate
 from cldd_service.cli.policy_files import PolicyRef, is_policy_id
 from cldd_service.cli.session import HELD, AsJson, Document, Standard, answer, connect, say
-from cldd_service.cli.tables import table
+from cldd_service.cli.tables import listing
 
 commands = typer.Typer()
 
@@ -70,7 +71,7 @@ def history(
     at = f"{on}T23:59:59.999Z" if on and len(on) == len(str(date.max)) else on
     with connect() as service:
         response = service.get("/v1/promotions/live", at=at) if at else service.get("/v1/promotions")
-    answer(response, as_json, lambda records: table(columns, ([r[c] for c in columns] for r in records)))
+    answer(response, as_json, partial(listing, columns))
 
 
 @commands.command()

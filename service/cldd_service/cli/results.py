@@ -25,6 +25,11 @@ _SHOWN_BY = {
 _ANY_STUDY = "studies:show_study"
 
 
+def submit(service: "Connection", path: str, request: object) -> str:
+    """Start a job, and return its report's ID."""
+    return str(service.post(path, json=request).json()["report_id"])
+
+
 def deliver(
     service: "Connection",
     report_id: str,

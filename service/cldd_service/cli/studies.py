@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import typer
 
-from cldd_service.cli.results import CsvFile, HtmlFile, deliver
+from cldd_service.cli.results import CsvFile, HtmlFile, deliver, submit
 from cldd_service.cli.session import HELD, AsJson, Document, connect, say
 from cldd_service.cli.spec_files import SpecFile, read_spec
 from cldd_service.cli.tables import table
@@ -17,7 +17,7 @@ def study(spec: SpecFile, csv: CsvFile = None, html: HtmlFile = None, as_json: A
     """Run a counterfactual, feedback, surface, maturity or fidelity study."""
     request = read_spec(spec)
     with connect(runs_job=True) as service:
-        report_id = service.post("/v1/studies", json=request).json()["report_id"]
+        report_id = submit(service, "/v1/studies", request)
         report = deliver(service, report_id, as_json, csv, html)
     if report.get("passed") is False:
         raise typer.Exit(HELD)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from cldd_service.cli.session import printable
+from cldd_service.cli.session import Document, printable
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -17,6 +17,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     if not console.is_terminal:
         console.width = 200  # a log or a pipe keeps each ID on one line
     console.print(drawn)
+
+
+def listing(columns: Sequence[str], records: Iterable[Document]) -> None:
+    table(columns, ([record[column] for column in columns] for record in records))
 
 
 def figure(value: object) -> str:

@@ -1,11 +1,12 @@
 """`cldd token`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from cldd_service.cli.session import AsJson, answer, connect, say
-from cldd_service.cli.tables import table
+from cldd_service.cli.tables import listing
 
 commands = typer.Typer()
 token = typer.Typer(help="Create, list and revoke bearer tokens.", no_args_is_help=True)
@@ -33,7 +34,7 @@ def list_tokens(as_json: AsJson = False) -> None:
     columns = ["id", "role", "team", "name", "expires_at", "revoked_at"]
     with connect() as service:
         response = service.get("/v1/tokens")
-    answer(response, as_json, lambda tokens: table(columns, ([t[c] for c in columns] for t in tokens)))
+    answer(response, as_json, partial(listing, columns))
 
 
 @token.command("revoke")

@@ -57,10 +57,10 @@ class Listing(Generic[Item]):
     more: bool
 
 
-def paged(number: int, fetch: Callable[[int, int], Sequence[Item]], size: int = PAGE_SIZE) -> Listing[Item]:
+def paged(number: int, fetch: Callable[[int, int], Sequence[Item]]) -> Listing[Item]:
     """`fetch` takes a limit and an offset."""
-    rows = fetch(size + 1, (number - 1) * size)
-    return Listing(rows[:size], number, len(rows) > size)
+    rows = fetch(PAGE_SIZE + 1, (number - 1) * PAGE_SIZE)
+    return Listing(rows[:PAGE_SIZE], number, len(rows) > PAGE_SIZE)
 
 
 class _OpenPage(APIRoute):

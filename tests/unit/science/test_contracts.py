@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pydantic import TypeAdapter
 
-from cldd_core.frontier.loop import Draw
+from cldd_core.frontier.draw import Draw
 from cldd_core.frontier.sweep import run_sweep
 from cldd_core.learners import LEARNERS, fit_model
 from cldd_core.learners.base import Training, Unfittable

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from scipy.special import expit, logit
 
-from cldd_core.frontier.loop import Draw
+from cldd_core.frontier.draw import Draw
 from cldd_core.frontier.sweep import run_sweep
 from cldd_core.learners import fit_model
 from cldd_core.learners.base import Training
