@@ -63,29 +63,23 @@ def celery() -> Iterator[Ratio]:
 
 
 def fill_registry(url: str, reports: int) -> None:
-    """Copies of a sealed job under other IDs, each with its entry in an unbroken chain."""
+    """Copies of a sealed job under other IDs, as sweeps, with their entries in an unbroken chain."""
+    body = b"{}" + b" " * 2000
+    entries = {"sweep.submitted": {}, SEALED: {"digest": digest(body), "rows_digest": digest(b"-")}}
     with closing(Database(url)) as db, ledger.locked(db) as tx:
-        job = tx.execute(sa.select(tables.jobs).limit(1)).one()._asdict()
-        head, body = ledger.head(tx), b"{}" + b" " * 2000
+        job = tx.execute(sa.select(tables.jobs).limit(1)).one()._asdict() | {"kind": "sweep"}
+        head, stamp = ledger.head(tx), {"at": "2027-01-01T00:00:00Z", "actor": "worker"}
         seq, previous = head.seq, head.hash
         rows = {table: [] for table in (tables.jobs, tables.reports, tables.ledger)}
         for number in range(reports):
-            seq, copy = seq + 1, f"report_{digest(str(number).encode())[-24:]}"
-            indexed = {"seq": seq, "team": job["team"], "action": SEALED, "subject": copy}
-            facts = {"digest": digest(body), "rows_digest": digest(b"-")}
-            entry = canonical_bytes(
-                {
-                    **indexed,
-                    "at": "2027-01-01T00:00:00Z",
-                    "actor": "worker",
-                    "facts": facts,
-                    "previous": previous,
-                }
-            )
-            previous = digest(entry)
+            copy = f"report_{digest(str(number).encode())[-24:]}"
             rows[tables.jobs].append({**job, "id": copy, "created_at": job["created_at"] - number})
             rows[tables.reports].append({"id": copy, "body": body, "rows_csv": b"-"})
-            rows[tables.ledger].append({**indexed, "hash": previous, "body": entry})
+            for action, facts in entries.items():
+                indexed = {"seq": seq + 1, "team": job["team"], "action": action, "subject": copy}
+                entry = canonical_bytes({**indexed, **stamp, "facts": facts, "previous": previous})
+                seq, previous = seq + 1, digest(entry)
+                rows[tables.ledger].append({**indexed, "hash": previous, "body": entry})
         for table, values in rows.items():
             tx.execute(table.insert(), values)
         tx.execute(tables.ledger_head.update().values(seq=seq, hash=previous))
