@@ -4,6 +4,7 @@ This is all that the `cldd` command loads to talk to a running service, so it im
 """
 
 import os
+import ssl
 import time
 from collections.abc import Callable
 from typing import Any, Self
@@ -41,7 +42,10 @@ class Connection:
             remedy = "Write it as http://HOST:PORT or https://HOST."
             raise BadInput(f"{url!r} is not a web address.", field="CLDD_URL", remedy=remedy)
         headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
-        return cls(httpx.Client(base_url=url, headers=headers, timeout=httpx.Timeout(600, connect=5)))
+        # Loading certificates is a tenth of a short command. Plain HTTP gets a context that trusts none.
+        verify = url.startswith("https://") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        timeout = httpx.Timeout(600, connect=5)
+        return cls(httpx.Client(base_url=url, headers=headers, timeout=timeout, verify=verify))
 
     @classmethod
     def from_environment(cls) -> Self | None:
