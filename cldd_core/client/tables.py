@@ -47,8 +47,12 @@ def from_csv(content: bytes, ids_first: bool = False) -> "pd.DataFrame":
     import pandas as pd
 
     types = {0: str} if ids_first else None
-    table = pd.read_csv(io.BytesIO(content), dtype=types, keep_default_na=False, na_values=[""])
+    # In parts, a long column could come back as numbers in one part and text in another.
+    table = pd.read_csv(
+        io.BytesIO(content), dtype=types, keep_default_na=False, na_values=[""], low_memory=False
+    )
     for name in table.columns[table.dtypes == "str"]:
-        table[name] = table[name].str.replace(_GUARD, r"\1", regex=True)
+        if table[name].str.startswith("'").any():  # replacing takes ten times as long as reading
+            table[name] = table[name].str.replace(_GUARD, r"\1", regex=True)
     table.columns = table.columns.str.replace(_GUARD, r"\1", regex=True)
     return table.set_index(table.columns[0]) if ids_first else table

@@ -131,3 +131,7 @@ def test_planning_and_choosing_a_threshold(service, client_as):
 def test_text_in_a_reports_table_comes_back_as_it_was():
     texts = ["=1+1", "'=1+1", " -x", "'plain", "plain"]
     assert list(from_csv(rows_csv([{"name": text} for text in texts]))["name"]) == texts
+
+
+def test_a_long_column_that_starts_with_numbers_comes_back_all_text():
+    assert set(from_csv(b"code\n" + b"7\n" * 600_000 + b"7b\n")["code"]) == {"7", "7b"}

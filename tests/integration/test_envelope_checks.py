@@ -30,6 +30,7 @@ def test_a_batch_is_checked_against_a_sealed_report_of_its_own_team(service):
     assert refusal() == "not-sealed"
     service.work()
     check_id = user.add("envelope-checks", request)["report_id"]
+    assert user.get(f"/v1/reports/{check_id}").json()["progress"]["total"] > 1  # so workers can share it
     service.work()
 
     report = user.get(f"/v1/reports/{check_id}").json()

@@ -1,9 +1,12 @@
-"""Retries, against a real server that misbehaves on cue."""
+"""Retries and certificates, against a real server that misbehaves on cue."""
 
+import ssl
+import subprocess
 import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import httpx2 as httpx
 import pytest
 
 from cldd_core import connection
@@ -44,3 +47,23 @@ def test_a_request_that_may_have_been_carried_out_is_not_repeated(flaky):
     with pytest.raises(Unavailable):
         service.post("/v1/promotions", json={}, repeatable=False)
     assert len(bodies) == 1
+
+
+def test_https_needs_a_certificate_that_is_trusted(tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key", tmp_path / "certificate"
+    make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+
+    def status(server):
+        threading.Thread(target=server.handle_request).start()
+        with closing(Connection.to(f"https://127.0.0.1:{server.server_port}", "token")) as service:
+            return service.http.get("/").status_code
+
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        with pytest.raises(httpx.ConnectError, match="CERTIFICATE_VERIFY_FAILED"):
+            status(server)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert status(server) == 501  # it answered, though it has no pages

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pydantic import TypeAdapter
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 from cldd_core.frontier.draw import Draw
 from cldd_core.frontier.sweep import run_sweep
@@ -103,6 +104,17 @@ class TestEveryLearner:
         assert np.isfinite(self.scores(kind, calibration, bad=np.isin(rows, [5, 6]))).all()
         with pytest.raises(Unfittable, match="1 bad"):
             self.scores(kind, calibration, bad=rows == 5)
+
+
+@pytest.mark.parametrize("rows", [300, 3000])
+def test_smaller_histograms_leave_scikit_learns_trees_as_they_are(rows):
+    learner, everyone = Recipe().learner, Design(BOOK.features).rows()
+    training = Training(everyone, BOOK.bad).take(np.arange(rows))
+    params = learner.params.model_dump(exclude={"monotonic_cst"})
+    used = ~np.isnan(training.rows.binned).all(axis=0)
+    plain = HistGradientBoostingClassifier(**params).fit(training.rows.binned[:, used], training.bad)
+    ours = fit_model(learner, "none", training, STREAMS)
+    assert ours(everyone) == pytest.approx(plain.predict_proba(everyone.binned[:, used])[:, 1], abs=1e-12)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
