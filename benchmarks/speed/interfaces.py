@@ -5,10 +5,12 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from subprocess import CompletedProcess
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from httpx2 import Response
 
 from benchmarks.speed.measure import new_shell, seconds
 from benchmarks.speed.scale import BOOK, loan_table
@@ -54,15 +56,16 @@ class Stopwatch:
         return made[0]
 
     def _finished(self, answer: Any) -> str:
-        if getattr(answer, "status_code", None) == 202:
-            answer = self.cldd.report(answer.json()["report_id"])
-        if isinstance(answer, Report):
-            return answer.wait(progress=False).id
-        if getattr(answer, "status_code", None) == 201:
-            return str(answer.json()["id"])
-        if "--json" in getattr(answer, "args", ()):
-            return str(json.loads(answer.stdout)["id"])
-        return str(getattr(answer, "id", ""))
+        match answer:
+            case Response(status_code=202):
+                return self._finished(self.cldd.report(answer.json()["report_id"]))
+            case Response(status_code=201):
+                return answer.json()["id"]
+            case CompletedProcess(args=[*_, "--json"]):
+                return json.loads(answer.stdout)["id"]
+            case Report():
+                return answer.wait(progress=False).id
+        return getattr(answer, "id", "")
 
     def post(self, path: str, **body: object) -> Callable[[], Any]:
         return partial(self.cldd.connection.post, f"/v1/{path}", json=body)

@@ -116,15 +116,21 @@ def registry() -> Iterator[Ratio]:
 
 
 def history() -> Iterator[Ratio]:
-    """What reads the ledger or lists jobs, once there are many."""
+    """Listing should not slow down as reports accumulate, and verifying only in proportion."""
     routes = {"jobs": "/v1/jobs", "ledger": "/v1/ledger", "verify": "/v1/verification"}
-    with new_shell() as shell:
-        shell.env["CLDD_DATABASE_URL"] = f"sqlite:///{shell.folder / 'history.sqlite'}"
-        _registry_calls(shell, 100_000)
-        get = client_of(shell).connection.get
+    with new_shell() as large, new_shell() as small:
+        for shell, reports in ((large, 100_000), (small, 10_000)):
+            shell.env["CLDD_DATABASE_URL"] = f"sqlite:///{shell.folder / 'history.sqlite'}"
+            _registry_calls(shell, reports)
         for command, route in routes.items():
-            times = medians(3, partial(shell.run, command), partial(get, route))
-            yield Ratio(f"`{command}` with 100,000 reports: command / HTTP", *times)
+            ways = {
+                f"`cldd {command}`": [partial(shell.run, command) for shell in (large, small)],
+                f"`GET {route}`": [
+                    partial(client_of(shell).connection.get, route) for shell in (large, small)
+                ],
+            }
+            for way, works in ways.items():
+                yield Ratio(f"{way}: 100,000 reports / 10,000", *medians(5, *works))
 
 
 def startup() -> Iterator[Ratio]:
