@@ -39,7 +39,7 @@ class Settings(BaseSettings):
             return cls()
         except ValidationError as error:
             errors = error.errors(include_input=False)  # a value may be a secret
-            raise invalid({**e, "loc": [f"CLDD_{e['loc'][0]}".upper()]} for e in errors) from None
+            raise invalid([{**e, "loc": [f"CLDD_{e['loc'][0]}".upper()]} for e in errors]) from None
 
     def environment(self) -> dict[str, str]:
         """These settings as a child process reads them."""

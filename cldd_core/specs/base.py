@@ -1,6 +1,6 @@
 """The base class and the field types that specs share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
@@ -37,9 +37,11 @@ class Spec(BaseModel):
             raise invalid(error.errors()) from None
 
 
-def invalid(errors: Iterable[Mapping[str, Any]]) -> BadInput:
+def invalid(errors: Sequence[Mapping[str, Any]]) -> BadInput:
     """Word pydantic's errors for a user: the first in full, then the next few."""
-    first, *others = errors
+    # A list whose only item is wrong would also be called too short.
+    faulty = {tuple(e["loc"][:depth]) for e in errors for depth in range(len(e["loc"]))}
+    first, *others = (e for e in errors if e["type"] != "too_short" or tuple(e["loc"]) not in faulty)
     detail = " ".join([_explain(first), *(f"Also {_path(e)}: {_explain(e)}" for e in others[:3])])
     remedies = {
         "missing": "Add it.",

@@ -79,7 +79,7 @@ def as_error(raised: Exception) -> CLDDError:
         if first["type"] == "json_invalid":
             detail = f"The body is not JSON: {first['ctx']['error']} at character {first['loc'][1]}."
             return _invalid_json(detail)
-        return invalid({**error, "loc": error["loc"][1:] or error["loc"]} for error in raised.errors())
+        return invalid([{**error, "loc": error["loc"][1:] or error["loc"]} for error in raised.errors()])
     if isinstance(raised, HTTPException):
         status = raised.status_code
         code = "too-large" if status == 413 else HTTPStatus(status).phrase.lower().replace(" ", "-")

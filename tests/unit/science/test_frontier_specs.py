@@ -83,3 +83,11 @@ def test_a_long_seed_survives_json():
     stored = json.loads(canonical_bytes(plan))
     assert stored["seed"] == str(2**128 - 1)
     assert QualificationPlan.parse(stored) == plan
+
+
+def test_a_list_is_called_too_short_only_when_it_is():
+    with pytest.raises(BadInput, match="valid number") as wrong_item:
+        Sweep.parse({"worlds": [{"kind": "flat", "strength": "high"}]})
+    assert "at least 1 item" not in wrong_item.value.detail
+    with pytest.raises(BadInput, match="at least 1 item"):
+        Sweep.parse({"worlds": []})
