@@ -13,10 +13,10 @@ import pandas as pd
 from httpx2 import Response
 
 from benchmarks.speed.measure import new_shell, seconds
-from benchmarks.speed.scale import BOOK, loan_table
+from benchmarks.speed.scale import loan_table
 from benchmarks.speed.service import client_of
 from cldd_core.client import Client, Report
-from tests.support.holdout import CARD, manifest
+from tests.support.holdout import BOOK, CARD, manifest
 from tests.support.processes import Shell
 from tests.support.service import quick_standard
 

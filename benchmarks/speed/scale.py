@@ -7,9 +7,7 @@ import pandas as pd
 
 from benchmarks.speed.measure import Ratio, new_shell, seconds_and_growth
 from benchmarks.speed.service import client_of
-from tests.support.holdout import CARD, loans, manifest
-
-BOOK = {"outcome": "status", "bad": "Charged Off", "id": "loan", "entity": "customer", "decided_at": "issued"}
+from tests.support.holdout import BOOK, CARD, loans, manifest
 
 
 def loan_table(prefix: str, rows: int, start: str = "2020-01-01", extra: int = 24) -> pd.DataFrame:

@@ -2,11 +2,14 @@
 
 import json
 import re
+from contextlib import closing
 from itertools import product
 
 import numpy as np
 
+from cldd_core.settings import Settings
 from tests.support.holdout import Bank, as_file, loans, manifest, ok
+from tests.support.service import InProcessService
 
 SECRET_SLICE = "zzsecretcohort"
 FIGURE_KEYS = re.compile(r'"(upper|jeffreys_p|worst_case|salt|effective_n|blobs|early_defaults)"')
@@ -128,11 +131,6 @@ def test_what_a_team_sees_is_the_same_whatever_the_labels(service):
 
 def test_a_frames_id_and_digests_confirm_no_guess(service, tmp_path):
     """Another installation, with the very same file, gets none of the same."""
-    from contextlib import closing
-
-    from cldd_core.settings import Settings
-    from tests.support.service import InProcessService
-
     with closing(
         InProcessService(Settings(home=tmp_path / "other", database_url=None, broker_url=None))
     ) as other:

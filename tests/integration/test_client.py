@@ -12,10 +12,8 @@ from cldd_core.client.tables import from_csv
 from cldd_core.connection import Connection
 from cldd_core.errors import BadInput, Conflict, Forbidden, JobFailed
 from cldd_core.tidy import rows_csv
-from tests.support.holdout import CARD, STANDARD, loans, manifest
+from tests.support.holdout import BOOK, CARD, STANDARD, loans, manifest
 from tests.support.service import SOUND, TINY_SWEEP
-
-BOOK = {"outcome": "status", "bad": "Charged Off", "id": "loan", "entity": "customer", "decided_at": "issued"}
 
 
 @pytest.fixture

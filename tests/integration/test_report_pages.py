@@ -12,7 +12,7 @@ from cldd_core.registry.kinds import KINDS
 from cldd_core.render.html import report_html
 from cldd_core.specs.envelope import BatchCheck
 from tests.support.browser import chromium, listening, watched_tab
-from tests.support.fixtures import _in_process
+from tests.support.fixtures import in_process
 from tests.support.gallery import FORMULA, HIDDEN_SLICE, MARKUP, fill
 from tests.support.service import SOUND, TINY_SWEEP
 from tests.support.web import signed_in, text_of
@@ -21,7 +21,7 @@ from tests.support.web import signed_in, text_of
 @pytest.fixture(scope="module")
 def gallery(tmp_path_factory):
     home = tmp_path_factory.mktemp("gallery")
-    with _in_process(home, f"sqlite:///{home / 'test.sqlite'}") as service:
+    with in_process(home, f"sqlite:///{home / 'test.sqlite'}") as service:
         yield fill(service)
 
 

@@ -29,7 +29,7 @@ def database_url(request, tmp_path):
     return request.getfixturevalue("postgres").new_database()
 
 
-def _in_process(home, url):
+def in_process(home, url):
     from cldd_core.settings import Settings
     from cldd_core.store.database import Database
     from cldd_migrations import schema
@@ -43,15 +43,22 @@ def _in_process(home, url):
 @pytest.fixture
 def service(tmp_path):
     """The service in process, on SQLite."""
-    with _in_process(tmp_path, f"sqlite:///{tmp_path / 'test.sqlite'}") as running:
+    with in_process(tmp_path, f"sqlite:///{tmp_path / 'test.sqlite'}") as running:
         yield running
 
 
 @pytest.fixture
 def any_service(tmp_path, database_url):
     """The service in process, on each kind of database."""
-    with _in_process(tmp_path, database_url) as running:
+    with in_process(tmp_path, database_url) as running:
         yield running
+
+
+@pytest.fixture
+def bank(service):
+    from tests.support.holdout import Bank
+
+    return Bank(service)
 
 
 @pytest.fixture
@@ -72,7 +79,7 @@ def history(tmp_path_factory):
     from tests.support.history import write_history
 
     folder = tmp_path_factory.mktemp("history")
-    with _in_process(folder, f"sqlite:///{folder / 'live'}") as live, pytest.MonkeyPatch.context() as patch:
+    with in_process(folder, f"sqlite:///{folder / 'live'}") as live, pytest.MonkeyPatch.context() as patch:
         patch.setattr(blobs, "PART_BYTES", 5000)
         ids = write_history(live)
         backup.write(live.db, folder / "backup")
@@ -85,7 +92,7 @@ def _restored(file, home, url):
 
     with closing(Database(url)) as db:
         backup.restore(file, db)
-    return _in_process(home, url)
+    return in_process(home, url)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ CARD = {
     "kind": "scorecard",
     "characteristics": [{"column": "income", "bands": [{"below": 30, "points": 500}, {"points": 700}]}],
 }
+BOOK = {"outcome": "status", "bad": "Charged Off", "id": "loan", "entity": "customer", "decided_at": "issued"}
 STANDARD = {"name": "cards", "holdout": {"series": "cards", "allow_funded_only": True}}
 
 
