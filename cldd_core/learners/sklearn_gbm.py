@@ -8,15 +8,16 @@ from cldd_core.specs.recipe import SklearnGbm
 from cldd_core.stats.arrays import Floats
 
 ROWS_AT_ONCE = 50_000  # the library copies whatever it scores into doubles
+SAMPLED_ABOVE = 200_000
 
 
 def fit(spec: SklearnGbm, training: Training, seed: int) -> Model:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    columns = training.rows.binned
+    # The library samples many rows to bin them, and would first copy any that are stored by column.
+    columns = training.rows.binned.astype(float, order="C" if len(training.bad) > SAMPLED_ABOVE else "F")
     # The library cannot bin a column that is blank in every row.
-    if (blank := np.isnan(columns).all(axis=0)).any():
-        columns = np.where(blank, 0, columns)
+    columns[:, np.isnan(columns).all(axis=0)] = 0
     params = spec.params.model_dump() | {"monotonic_cst": training.rows.design.signs(spec.monotone)}
     # Every histogram has room for `max_bins`, used or not, which on a wide table is most of a fit's time.
     bins = max(int(np.nanmax(columns)) + 1, 2)
