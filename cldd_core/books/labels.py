@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cldd_core.books.cells import PLACEHOLDERS, Table
+from cldd_core.books.cells import PLACEHOLDERS, Table, as_text
 from cldd_core.books.spelling import fold, listed, quoted, tidy
 from cldd_core.errors import BadInput
 
@@ -115,8 +115,8 @@ def identifiers(table: Table, name: str, *, unique: bool = False) -> "pd.Series[
     if pa.types.is_floating(column.type):
         rounded = np.abs(column.to_numpy()) >= 2.0**53
         table.refuse(name, rounded, "which is too long to be exact as a float", "Store the IDs as text.")
-    distinct, codes = table.distinct(name)
-    cells = pc.utf8_trim_whitespace(pc.utf8_normalize(distinct, "NFC"))
+    # Not by `distinct`: IDs seldom repeat, and hashing a million of them is slower than reading them.
+    cells = pc.utf8_trim_whitespace(pc.utf8_normalize(as_text(column.combine_chunks()).fill_null(""), "NFC"))
     # A program that held whole numbers as floats writes all of them with `.0`.
     if pc.all(pc.match_substring_regex(cells, r"^(\d+\.0)?$")).as_py():
         cells = pc.utf8_slice_codeunits(cells, 0, -2)
@@ -125,8 +125,8 @@ def identifiers(table: Table, name: str, *, unique: bool = False) -> "pd.Series[
         (r"[\x00-\x1f\x7f]", "which holds a control character", "Remove the character."),
         (r"^\d[.,]\d+[eE]\+\d+$", "an ID that a spreadsheet has rounded", "Export the IDs again as text."),
     ):
-        table.refuse(name, np.asarray(pc.match_substring_regex(cells, pattern))[codes], problem, remedy)
-    ids: pd.Series[str] = pd.Series(cells.take(codes), dtype="str")
+        table.refuse(name, np.asarray(pc.match_substring_regex(cells, pattern)), problem, remedy)
+    ids: pd.Series[str] = pd.Series(cells, dtype="str")
     if unique and (repeated := ids.duplicated().to_numpy()).any():
         first = table.where(int((ids == ids.iloc[int(repeated.argmax())]).to_numpy().argmax()))
         remedy = "Give each row its own ID. A borrower with several rows goes under `entity`."
