@@ -19,7 +19,7 @@ def fit(spec: SklearnGbm, training: Training, seed: int) -> Model:
     # The library cannot bin a column that is blank in every row.
     columns[:, np.isnan(columns).all(axis=0)] = 0
     params = spec.params.model_dump() | {"monotonic_cst": training.rows.design.signs(spec.monotone)}
-    # Every histogram has room for `max_bins`, used or not, which on a wide table is most of a fit's time.
+    # Every histogram has room for `max_bins`, and clearing the unused room takes time.
     bins = max(int(np.nanmax(columns)) + 1, 2)
     trees = HistGradientBoostingClassifier(**params, max_bins=bins, early_stopping=False, random_state=seed)
     trees.fit(columns, training.bad, sample_weight=training.weight)

@@ -100,7 +100,7 @@ def test_the_readme_quotes_the_figures_of_the_pages_that_it_links():
         (ROOT / page).read_text() for page in ("README.md", "docs/speed.md", "docs/recipes.md")
     )
     ratios = dict(re.findall(r"`cldd sweep` with `(.*?)` \|.*?\| ([\d.]+) \|", speed))
-    assert f"[{float(ratios['xgboost']):.0f} times as fast]" in readme
+    assert f"[{float(ratios['xgboost']):.1f} times as fast]" in readme
     assert f" {float(ratios['sklearn-gbm']):.1f} times with" in readme
     medians = re.findall(r"^\| [^|]+ \| ([\d.]+), [\d.]+ \|", recipes, re.M)
     assert medians == re.findall(r"\[([\d.]+) in five worlds", readme) * 5
