@@ -12,7 +12,7 @@ from tests.support.holdout import BOOK, CARD, loans, manifest
 
 def loan_table(prefix: str, rows: int, start: str = "2020-01-01", extra: int = 24) -> pd.DataFrame:
     """The tests' loans, widened with measurements, counts and categories."""
-    rng = np.random.default_rng(rows)
+    rng = np.random.default_rng([rows, *prefix.encode()])
     draws: list[Callable[[], object]] = [
         lambda: rng.normal(size=rows).round(5),
         lambda: rng.lognormal(9, 1, rows).round(),

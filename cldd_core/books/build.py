@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from cldd_core.books.book import Book
 from cldd_core.books.cells import BLANKS, is_text
-from cldd_core.books.dates import Times, dates, decision_dates, holds_dates
+from cldd_core.books.dates import dates, decision_dates, holds_dates
+from cldd_core.books.day_numbers import Times
 from cldd_core.books.features import Feature, Values, categories, described, read_feature, unread
-from cldd_core.books.labels import flags, identifiers, outcomes
+from cldd_core.books.labels import flags, identifiers, outcome_values, outcomes
 from cldd_core.books.leaks import GIVES_DECISION_AWAY, Screen, Verdict
 from cldd_core.books.numbers import amounts, share_of_numbers
 from cldd_core.books.spelling import listed, name_key, quoted
@@ -99,6 +100,7 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
         known=int(known.sum()),
         unresolved=int((funded & ~known).sum()),
         bad=int(bad.sum()),
+        outcome_values=outcome_values(table, roles["outcome"], funded, spec.bad) if spec.outcome else None,
         features=list(features),
         columns=columns,
         notes=list(dict.fromkeys(table.notes)),

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from cldd_core.books import conventions
 from cldd_core.books.spelling import fold, listed, name_key, quoted, tidy
 from cldd_core.errors import BadInput
-from cldd_core.specs.book import TableOptions
+from cldd_core.specs.book import DateOrigin, TableOptions
 
 BLANKS = frozenset(
     {"", "na", "n/a", "n.a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)", "\\n"}
@@ -34,6 +34,8 @@ class Table:
     """The decimal mark that the file's format implies, for when no cell shows it."""
     notes: list[str] = field(default_factory=list)
     """What was skipped or assumed. The column parsers add to it."""
+    date_origin: DateOrigin | None = None
+    """What the decision dates count from, once they have been read as numbers."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

@@ -10,6 +10,17 @@ from numpy.typing import NDArray
 
 from cldd_core.books import conventions
 from cldd_core.books.cells import Table
+from cldd_core.books.day_numbers import (
+    LENDING,
+    LIFETIME,
+    Era,
+    Times,
+    certain_origin,
+    from_origin,
+    typical_days,
+)
+from cldd_core.books.spelling import quoted
+from cldd_core.specs.book import DateOrigin
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _GAP = r"[-/., ]+"
@@ -30,9 +41,8 @@ _DATE = rf"^(?P<day>{'|'.join(_SHAPES)}|\d+(?:\.\d+)?)(?:{_CLOCK})?$"
 _FORMATS = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y", "%b-%Y", "%b-%y", "%Y-%m", "%m-%Y")
 _ORDERED = {"day-first": ("%d-%m-%Y", "%d-%m-%y"), "month-first": ("%m-%d-%Y", "%m-%d-%y")}
 _DATE_NAME = re.compile(r"(?i)(^|[ _.-])(date|datum)|date$|[ _.-](d|dt|at|on|timestamp)$")
-_SHEET_EPOCH = np.datetime64("1899-12-30", "s")
-
-Times = NDArray[np.datetime64]
+# Under a date's name, a smaller number is more likely an amount, as in `paid_to_date`.
+_LEAST_DAY_NUMBER = 20_000
 
 
 def named_as_date(name: str) -> bool:
@@ -45,11 +55,13 @@ def holds_dates(table: Table, name: str) -> bool:
         return True
     cells = table.figures(table.sample(name)).drop_null()
     if named_as_date(name) and len(cells) and conventions.count(cells, r"^\d+(\.\d+)?$") == len(cells):
-        return not np.isnat(_days(cells, ())).any()
+        counts = _counts(cells)
+        counted = ~np.isnat(from_origin(counts, "unix")) & (counts > _LEAST_DAY_NUMBER)
+        return bool((counted | ~np.isnat(_days(cells, ()))).all())
     return 2 * conventions.count(cells, rf"^(?:{'|'.join(_SHAPES)})(?:{_CLOCK})?$") > len(cells)
 
 
-def dates(table: Table, name: str) -> Times:
+def dates(table: Table, name: str, era: Era = LIFETIME) -> Times:
     """Times to the second, with NaT for a blank."""
     if pa.types.is_timestamp(table.columns[name].type):
         return np.asarray(table.columns[name].to_numpy(), "datetime64[s]")
@@ -66,6 +78,9 @@ def dates(table: Table, name: str) -> Times:
     problem = "and the file does not settle whether days or months come first"
     table.refuse(name, differ[day_codes][codes], problem, "Set `date_order` to day-first or month-first.")
 
+    counts = np.where(np.isnat(readings[0]), _counts(spellings), np.nan)
+    if origin := _origin(table, name, counts[day_codes][codes], era):
+        readings[0] = np.where(np.isnan(counts), readings[0], from_origin(counts, origin))
     times: Times = readings[0][day_codes] + _clock(parts)
     stray = np.isnat(times) & np.asarray(cells.is_valid())
     table.refuse(
@@ -75,16 +90,39 @@ def dates(table: Table, name: str) -> Times:
 
 
 def decision_dates(table: Table, name: str) -> Times:
-    times = dates(table, name)
+    times = dates(table, name, LENDING)
     table.refuse(
         name, np.isnat(times), "where the decision's date is needed", "Fill it in, or remove the row."
     )
     return times
 
 
+def _origin(table: Table, name: str, counts: NDArray[np.float64], era: Era) -> DateOrigin | None:
+    """What a column's plain numbers count from, or None if it has none that could be dates."""
+    numbered = ~np.isnan(counts)
+    typical = typical_days(counts[numbered][:: len(counts) // 10_000 + 1])
+    if not typical or table.options.date_origin:
+        return table.options.date_origin
+    origin = certain_origin(typical, era) or table.date_origin
+    if origin is None:
+        readings = ", or ".join(f"{day} as {name} dates" for name, day in typical.items())
+        problem = f"and the file does not settle what its numbers count from: they centre on {readings}"
+        raise table.error(
+            name, int(numbered.argmax()), problem, f"Set `date_origin` to {' or '.join(typical)}."
+        )
+    if era == LENDING:
+        table.date_origin = origin
+    table.notes.append(f"Column {quoted(name)} was read as {origin} dates, around {typical.get(origin)}.")
+    return origin
+
+
+def _counts(spellings: pa.Array) -> NDArray[np.float64]:
+    return pd.to_numeric(pd.Series(spellings, dtype="str"), errors="coerce").to_numpy(np.float64)
+
+
 def _days(spellings: pa.Array, ordered: tuple[str, ...]) -> Times:
     texts = pd.Series(spellings, dtype="str")
-    days = _numbered(pd.to_numeric(texts, errors="coerce").to_numpy(np.float64))
+    days = np.full(len(texts), np.datetime64("NaT", "s"))
     dashed = (
         texts.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)?$", r"\1-\2-\3", regex=True)
         .str.replace(r"(\d)(?:st|nd|rd|th)", r"\1", regex=True)
@@ -98,17 +136,6 @@ def _days(spellings: pa.Array, ordered: tuple[str, ...]) -> Times:
                 "datetime64[s]"
             )
     return days
-
-
-def _numbered(numbers: NDArray[np.float64]) -> Times:
-    """Spreadsheet day numbers and Unix seconds or milliseconds, whose plausible ranges lie apart."""
-    sheet_days = (numbers > 20_000) & (numbers < 80_000)
-    seconds = np.select(
-        [sheet_days, (numbers > 1e8) & (numbers < 5e9), (numbers > 1e11) & (numbers < 5e12)],
-        [numbers * 86_400 + _SHEET_EPOCH.astype(np.int64), numbers, numbers // 1000],
-        np.nan,
-    )
-    return np.round(seconds).astype("datetime64[s]")
 
 
 def _clock(parts: pa.Array) -> NDArray[np.timedelta64]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from cldd_core.books.cells import PLACEHOLDERS, Table, as_text
 from cldd_core.books.spelling import fold, listed, quoted, tidy
 from cldd_core.errors import BadInput
+from cldd_core.specs.book import OutcomeValues
 
 _YES = ("1", "yes", "y", "t", "funded", "approved", "approve", "accepted", "accept", "booked")
 _NO = ("0", "no", "n", "f", "unfunded", "notfunded", "declined", "decline", "rejected", "reject", "denied")
@@ -107,6 +108,14 @@ def outcomes(
     if ignored := int((resolved & ~funded).sum()):
         table.notes.append(f"Ignored the outcome on rows that were not funded ({ignored:,}).")
     return resolved & funded, is_bad & funded
+
+
+def outcome_values(table: Table, name: str, funded: Mask, bad: Sequence[str]) -> OutcomeValues:
+    seen, bad_keys = Labels(table, name, funded, bad).seen, {label_key(value) for value in bad}
+    return OutcomeValues(
+        bad=[seen[key] for key in sorted(seen.keys() & bad_keys)],
+        not_bad=[seen[key] for key in sorted(seen.keys() - bad_keys)],
+    )
 
 
 def identifiers(table: Table, name: str, *, unique: bool = False) -> "pd.Series[str]":

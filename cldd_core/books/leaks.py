@@ -83,6 +83,14 @@ class Screen:
         self._decision = Classes(~funded, funded)
         self._amount = None if amount is None else np.where(amount > 0, amount, np.nan)
 
+    @classmethod
+    def of_sample(cls, bad: Mask, sizes: tuple[int, int]) -> "Screen":
+        """For some of the loans of a table that has `sizes` bad and good ones."""
+        everyone = np.ones(len(bad), bool)
+        screen = cls(everyone, everyone, bad)
+        screen._outcome.sizes = sizes
+        return screen
+
     def judge(self, name: str, feature: Feature) -> Verdict:
         values = feature.values
         if feature.type == "empty":
@@ -106,7 +114,7 @@ class Screen:
         if self._outcome.copies(values):
             return "it is a copy of it"
         if min(self._outcome.sizes) >= _MIN_CLASS:
-            if reason := self._marks_bad_loans(values):
+            if reason := self.marks_bad_loans(values):
                 return reason
             if self._amount is not None and isinstance(values, np.ndarray):
                 bad, good = self._outcome.regions(values / self._amount)
@@ -116,7 +124,7 @@ class Screen:
             return "its name is that of a figure recorded while a loan is repaid"
         return None
 
-    def _marks_bad_loans(self, values: Values) -> str | None:
+    def marks_bad_loans(self, values: Values) -> str | None:
         bad, good = self._outcome.regions(values)
         bads, goods = bad * self._outcome.sizes[0], good * self._outcome.sizes[1]
         # An honest predictor makes default likely. It does not make it certain for many of the defaults.

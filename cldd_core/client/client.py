@@ -19,7 +19,7 @@ from cldd_core.specs.book import BookSpec
 from cldd_core.specs.checkpoint import Artifact
 from cldd_core.specs.evaluation import Verdict
 from cldd_core.specs.evaluation_detail import Detail
-from cldd_core.specs.frame import LabelUpdate, StoredFrame
+from cldd_core.specs.frame import FramePreview, LabelUpdate, StoredFrame
 from cldd_core.specs.frontier_report import QualificationReport, SweepReport
 from cldd_core.specs.gate import GateAnswer
 from cldd_core.specs.ledger import Verification
@@ -91,6 +91,20 @@ class Client:
     def add_frame(self, table: Table, **manifest: Any) -> StoredFrame:
         return _read(StoredFrame, self._upload("/v1/frames", table, {"manifest": canonical_bytes(manifest)}))
 
+    def preview_frame(self, table: Table, **manifest: Any) -> FramePreview:
+        """How the loans would count and why, and what `add_frame` would refuse. Nothing is stored."""
+        return _read(
+            FramePreview, self._upload("/v1/frame-previews", table, {"manifest": canonical_bytes(manifest)})
+        )
+
+    def amend_frame(
+        self, frame: StoredFrame | str, table: "Table | None" = None, **changes: Any
+    ) -> StoredFrame:
+        """Replace keys of the manifest. With `table`, the rows are frozen again under a new ID."""
+        path, form = f"/v1/frames/{_id(frame)}/amendments", {"changes": canonical_bytes(changes).decode()}
+        sent = self.connection.post(path, data=form) if table is None else self._upload(path, table, form)
+        return _read(StoredFrame, sent)
+
     def frame(self, frame: StoredFrame | str) -> StoredFrame:
         return _read(StoredFrame, self.connection.get(f"/v1/frames/{_id(frame)}"))
 
@@ -119,6 +133,10 @@ class Client:
         return self._start(
             Verdict, "/v1/evaluations", policy_id=_id(policy), frame_id=_id(frame), scores=files, **spec
         )
+
+    def rejudge(self, evaluation: Report[Verdict] | str) -> Report[Verdict]:
+        """Judge an evaluation of an earlier metric revision again, at no look. Its holds stand."""
+        return self._start(Verdict, f"/v1/reports/{quote(_id(evaluation), safe='')}/rejudge")
 
     def detail(self, evaluation: Report[Verdict] | str) -> Detail:
         """An evaluation's figures, for validators."""

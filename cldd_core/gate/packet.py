@@ -6,7 +6,8 @@ from typing import Any
 
 from cldd_core.canonical import canonical_bytes, content_id, digest_of
 from cldd_core.errors import BadInput
-from cldd_core.gate.decide import Facts, Holdout, decide
+from cldd_core.gate.decide import decide
+from cldd_core.gate.evidence import Evaluation, Evidence, Figures, Holdout, Qualification
 from cldd_core.specs.base import Digest, Spec
 from cldd_core.specs.frame import FrozenFrame, LabelState
 from cldd_core.specs.gate import GateAnswer
@@ -102,20 +103,25 @@ def _faults(content: Content) -> Iterator[str]:
         documents.append(("frame", content.frame or {}, frame_id, "frame.added", "digest"))
         labels = recorded(frame_id, "frame.labelled")[-1]["labels"]
         overlaps = [facts["fault"] for facts in recorded(frame_id, "frame.overlapped") if facts["of"] == team]
+        amended = [{"manifest": facts["manifest"]} for facts in recorded(frame_id, "frame.amended")]
         holdout = Holdout(
-            FrozenFrame.model_validate(content.frame),
+            FrozenFrame.model_validate({**(content.frame or {}), **(amended[-1] if amended else {})}),
             LabelState.model_validate({key: labels[key] for key in LabelState.model_fields}),
             blind=not recorded(frame_id, "frame.unblinded"),
-            evaluation=content.evaluation,
+            evaluation=Evaluation.of(content.evaluation),
+            figures=Figures.of(content.detail),
             overlap=next(iter(overlaps), None),
             live_digest=content.live_digest,
+            # A promotion is checked by the metrics of its own day.
+            metric_revision=content.evaluation["metric_revision"],
         )
     for name, document, subject, action, key in documents:
         if digest_of(document) not in [facts[key] for facts in recorded(subject, action)]:
             yield f"The {name} does not match its ledger entry."
 
     policy = Policy.model_validate(content.policy).stored(content.promotion.policy_id or "", team)
-    answer = decide(Facts(policy, Standard.model_validate(content.standard), content.qualification, holdout))
+    standard = Standard.model_validate(content.standard)
+    answer = decide(Evidence(policy, standard, Qualification.of(content.qualification), holdout))
     promotion = content.promotion
     if not answer.eligible or (answer.standard, answer.reports) != (promotion.standard, promotion.reports):
         yield f"On this evidence the gate does not support the promotion ({answer.decision})."

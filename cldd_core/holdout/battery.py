@@ -16,8 +16,9 @@ def bin_of(pd: Floats, edges: Floats = GRADE_EDGES) -> Index:
     return np.searchsorted(edges[1:-1], pd, side="right")
 
 
-def grade_counts(pd: Floats) -> list[int]:
-    return [int(count) for count in np.bincount(bin_of(pd), minlength=len(GRADE_EDGES) - 1)]
+def grade_counts(pd: Floats, weight: Floats) -> list[int]:
+    """Weighted, and scaled to add up to the number of rows."""
+    return [round(count) for count in np.bincount(bin_of(pd), weight / weight.mean(), len(GRADE_EDGES) - 1)]
 
 
 def has_both(bad: Flags) -> bool:

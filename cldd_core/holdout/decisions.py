@@ -14,8 +14,6 @@ from cldd_core.specs.checkpoint import Decision, OnnxCheckpoint, Review, Scale, 
 from cldd_core.specs.evaluation import Contender
 from cldd_core.stats.arrays import Flags, Floats
 
-TRIAL_ROWS = 200
-
 
 @dataclass(frozen=True)
 class Decisions:
@@ -32,15 +30,13 @@ class Scored:
 
     def __init__(self, contender: Contender, features: pd.DataFrame, inputs: Inputs) -> None:
         self._rule, self._scale = contender.decision, contender.checkpoint.scale
-        self._disallowed = np.zeros(len(features), bool)
-        for condition in self._rule.allowed_inputs:
-            self._disallowed |= ~conditions.meets(conditions.column(features, condition.column), condition)
+        self._disallowed = disallowed(self._rule, features)
         self._routed = np.full(len(features), np.nan)
         for route in reversed(self._rule.routes):
             met = conditions.meets(conditions.column(features, route.column), route)
             self._routed[met] = route.accept_at_or_below
 
-        pds = as_pd(_raw_scores(contender, features, inputs), self._scale)
+        pds = as_pd(raw_scores(contender, features, inputs), self._scale)
         unusable = ~((pds >= 0) & (pds <= 1))
         if (unusable & ~self._disallowed).any():
             raise BadInput(
@@ -87,14 +83,11 @@ class Scored:
         return values.astype(self._rule.precision).astype(np.float64)
 
 
-def try_out(contender: Contender, features: pd.DataFrame, inputs: Inputs) -> None:
-    """Raise now, before anything is charged, what a worker would raise later."""
-    if isinstance(contender.checkpoint, OnnxCheckpoint):
-        first_blanks = [
-            int(conditions.blanks(conditions.column(features, n)).argmax()) for n in features.columns
-        ]
-        features = features.iloc[[*range(min(TRIAL_ROWS, len(features))), *first_blanks]]
-    Scored(contender, features, inputs)
+def disallowed(rule: Decision, features: pd.DataFrame) -> Flags:
+    barred = np.zeros(len(features), bool)
+    for condition in rule.allowed_inputs:
+        barred |= ~conditions.meets(conditions.column(features, condition.column), condition)
+    return barred
 
 
 def as_pd(raw: Floats, scale: Scale) -> Floats:
@@ -108,14 +101,15 @@ def as_pd(raw: Floats, scale: Scale) -> Floats:
     return np.asarray(expit(-math.log(scale.anchor_odds) - doublings * math.log(2)))
 
 
-def _raw_scores(contender: Contender, features: pd.DataFrame, inputs: Inputs) -> Floats:
+def raw_scores(contender: Contender, features: pd.DataFrame, inputs: Inputs) -> Floats:
     checkpoint = contender.checkpoint
+    if contender.scores:
+        return np.frombuffer(inputs.blob(contender.scores), "<f8")
     if isinstance(checkpoint, ScorecardCheckpoint):
         return scorecard.total_points(checkpoint, features)
-    if isinstance(checkpoint, OnnxCheckpoint):
-        return onnx_model.score(checkpoint, inputs.blob(checkpoint.digest), features)
-    assert contender.scores
-    return np.frombuffer(inputs.blob(contender.scores), "<f8")
+    assert isinstance(checkpoint, OnnxCheckpoint)
+    model, sample = inputs.blob(checkpoint.digest), inputs.blob(checkpoint.sample_digest)
+    return onnx_model.score(checkpoint, model, sample, features, ~disallowed(contender.decision, features))
 
 
 def _calibrated(pds: Floats, rule: Decision) -> Floats:

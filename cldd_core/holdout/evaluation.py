@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 
-from cldd_core.holdout import integrity, maturity
-from cldd_core.holdout.battery import battery, grade_counts
-from cldd_core.holdout.decisions import Scored
-from cldd_core.holdout.frame import Frame
-from cldd_core.holdout.judging import judge, paired_checks
-from cldd_core.holdout.labels import Events, standing
+import numpy as np
+
+from cldd_core.gate import reasons
+from cldd_core.gate.limits import quality_checks
+from cldd_core.holdout import exploration, maturity
+from cldd_core.holdout.battery import battery, grade_counts, has_both
+from cldd_core.holdout.decisions import Decisions, Scored
+from cldd_core.holdout.frame import Frame, most_loans
+from cldd_core.holdout.judging import checks_without_labels, judge, paired_checks
+from cldd_core.holdout.labels import Events, Standing, standing
 from cldd_core.holdout.paired import Side, compare
+from cldd_core.holdout.quality import model_quality
+from cldd_core.holdout.risk import unseen_multiple
 from cldd_core.jobs import Cell, Findings, Inputs, JobKind
-from cldd_core.specs import reasons
 from cldd_core.specs.base import Spec
 from cldd_core.specs.evaluation import CandidateVerdict, Contender, EvaluationPlan, Verdict
-from cldd_core.specs.evaluation_detail import CandidateDetail, Detail, PopulationChange
+from cldd_core.specs.evaluation_detail import CandidateChecks, CandidateDetail, Detail, PopulationChange
 from cldd_core.specs.manifest import METRIC_REVISION
 from cldd_core.stats.validation import psi
 
@@ -24,41 +29,77 @@ class Turn(Spec):
     candidate: int
 
 
+class Judged(Spec):
+    detail: CandidateDetail | CandidateChecks
+
+
 def split(plan: EvaluationPlan, inputs: Inputs) -> list[Turn]:
     return [Turn(candidate=place) for place in range(len(plan.candidates))]
 
 
-def run(plan: EvaluationPlan, turn: Turn, inputs: Inputs) -> CandidateDetail:
-    manifest, candidate = plan.manifest, plan.candidates[turn.candidate]
-    frame = Frame.from_bytes(inputs.blob(plan.rows_blob))
-    batches = [Events.from_bytes(inputs.blob(blob)) for blob in plan.label_blobs]
-    known = standing(frame, manifest, batches, plan.as_of, plan.outcomes_final)
-    faults = _integrity_faults(plan, candidate, frame, inputs)
-    if plan.request.provisional or not known.all_mature:
-        faults.insert(0, "The figures are provisional, and cannot pass.")
-
+def run(plan: EvaluationPlan, turn: Turn, inputs: Inputs) -> Judged:
+    candidate, frame = plan.candidates[turn.candidate], Frame.from_bytes(inputs.blob(plan.rows_blob))
     decided = Scored(candidate, frame.features, inputs).decide(frame.weights)
+    if not plan.labels_read:
+        return Judged(detail=without_labels(plan, candidate, frame, decided))
+    return Judged(detail=_with_labels(plan, candidate, frame, decided, inputs))
+
+
+def without_labels(
+    plan: EvaluationPlan, candidate: Contender, frame: Frame, decided: Decisions
+) -> CandidateChecks:
+    """What can be told of a candidate at no look."""
+    unread = standing(frame, plan.manifest, [], plan.as_of, plan.outcomes_final)
+    checks = checks_without_labels(
+        frame, plan.manifest, unread, decided, plan.alpha, plan.most_loans_in_training
+    )
+    return CandidateChecks(
+        policy_id=candidate.policy_id,
+        policy_digest=candidate.policy_digest or "",
+        reasons=reasons.in_order([*_open_reasons(plan, []), *(c.reason for c in checks if not c.passed)]),
+        integrity_faults=[],
+        checks=checks,
+        grade_counts=grade_counts(decided.pd, np.ones(len(frame))),
+        notes=[],
+    )
+
+
+def _with_labels(
+    plan: EvaluationPlan, candidate: Contender, frame: Frame, decided: Decisions, inputs: Inputs
+) -> CandidateDetail:
+    manifest, batches = plan.manifest, [Events.from_bytes(inputs.blob(blob)) for blob in plan.label_blobs]
+    known = standing(frame, manifest, batches, plan.as_of, plan.outcomes_final)
+    faults = plan.integrity_faults.get(candidate.policy_id, [])
+    if plan.request.provisional or not known.all_mature:
+        faults = ["The figures are provisional, and cannot pass.", *faults]
+
     ours = Side(candidate.policy_id, decided.accepted, decided.pd)
     others, scored = [Side(LENDER, frame.approved, frame.incumbent_pd)], [(candidate, decided.pd)]
     for incumbent in plan.incumbents:
         theirs = Scored(incumbent, frame.features, inputs).decide(frame.weights)
         others.append(Side(incumbent.policy_id, theirs.accepted, theirs.pd))
         scored.append((incumbent, theirs.pd))
-    paired = [compare(ours, other, frame, known, manifest.economics) for other in others]
-    judged = judge(frame, manifest, known, decided, plan.alpha)
-    checks = [*judged.checks, *paired_checks(paired, manifest.criteria)]
+    paired = [compare(ours, other, frame, known, manifest) for other in others]
+    judged = judge(frame, manifest, known, decided, plan.alpha, plan.most_loans_in_training)
+    weight = exploration.loan_weights(frame, manifest)
+    labelled = known.resolved & (weight > 0)
+    loans = decided.pd[labelled], known.bad[labelled], weight[labelled], frame.entity_codes[labelled]
+    quality = model_quality(*loans, decided.accepted[labelled])
+    checks = [*judged.checks, *paired_checks(paired, manifest.criteria), *quality_checks(quality)]
 
     changes = []
     for contender, pd in scored:
         if earlier := plan.earlier_scores.get(contender.policy_digest or ""):
-            index, empty = psi(grade_counts(pd), earlier.grade_counts)
+            index, empty = psi(grade_counts(pd, frame.weights), earlier.grade_counts)
             change = {"policy_id": contender.policy_id, "earlier_frame_id": earlier.frame_id}
             changes.append(PopulationChange(**change, psi=index, empty_bins=empty))
-    labelled = known.resolved
+    earlier_reasons = plan.rejudges.reasons[candidate.policy_digest or ""] if plan.rejudges else []
+    failed = [check.reason for check in checks if not check.passed]
     return CandidateDetail(
         policy_id=candidate.policy_id,
         policy_digest=candidate.policy_digest or "",
-        reasons=reasons.in_order([*_open_reasons(plan, faults), *(c.reason for c in checks if not c.passed)]),
+        reasons=reasons.in_order([*_open_reasons(plan, faults), *failed, *earlier_reasons]),
+        earlier_reasons=earlier_reasons,
         integrity_faults=faults,
         checks=checks,
         risk=judged.risk,
@@ -67,18 +108,18 @@ def run(plan: EvaluationPlan, turn: Turn, inputs: Inputs) -> CandidateDetail:
         disallowed=int(decided.disallowed.sum()),
         settlement=judged.settlement,
         slices=judged.slices,
-        battery=battery(
-            decided.pd[labelled], known.bad[labelled], frame.weights[labelled], frame.entity_codes[labelled]
-        ),
+        battery=battery(*loans),
+        quality=quality,
         paired=paired,
-        grade_counts=grade_counts(decided.pd),
+        grade_counts=grade_counts(decided.pd, frame.weights),
         population_change=changes,
         maturity=maturity.report(frame, manifest, batches, known, decided.pd, decided.accepted),
-        notes=_candidate_notes(plan, candidate, frame, inputs),
+        notes=_candidate_notes(plan, candidate, frame, known, inputs),
     )
 
 
-def assemble(plan: EvaluationPlan, details: Sequence[CandidateDetail], inputs: Inputs) -> Findings[Verdict]:
+def assemble(plan: EvaluationPlan, results: Sequence[Judged], inputs: Inputs) -> Findings[Verdict]:
+    details = [result.detail for result in results]
     verdicts = [
         CandidateVerdict(
             policy_id=detail.policy_id,
@@ -104,6 +145,8 @@ def assemble(plan: EvaluationPlan, details: Sequence[CandidateDetail], inputs: I
         provisional=plan.request.provisional,
         look=plan.look,
         looks=plan.manifest.looks,
+        labels_read=plan.labels_read,
+        rejudges=plan.rejudges.report_id if plan.rejudges else None,
         alpha=plan.alpha,
         notes=_notes(plan),
     )
@@ -126,16 +169,6 @@ def assemble(plan: EvaluationPlan, details: Sequence[CandidateDetail], inputs: I
     return Findings(verdict, rows, detail)
 
 
-def _integrity_faults(plan: EvaluationPlan, candidate: Contender, frame: Frame, inputs: Inputs) -> list[str]:
-    trained_on = candidate.checkpoint.trained_on
-    if trained_on is None:
-        faults = ["The checkpoint names no training book under `trained_on`."]
-    else:
-        faults = integrity.training_faults(frame, plan.manifest, trained_on, inputs.book(trained_on))
-    book_ids = dict.fromkeys(filter(None, [trained_on, *plan.team_books]))
-    return [*faults, *filter(None, (integrity.overlap(frame, book, inputs.book(book)) for book in book_ids))]
-
-
 def _open_reasons(plan: EvaluationPlan, faults: list[str]) -> list[str]:
     """The reasons that say nothing about the frame's rows or labels."""
     holds = {
@@ -146,18 +179,30 @@ def _open_reasons(plan: EvaluationPlan, faults: list[str]) -> list[str]:
     return [reason for reason, applies in holds.items() if applies]
 
 
-def _disclosed(plan: EvaluationPlan, detail: CandidateDetail) -> list[str]:
+def _disclosed(plan: EvaluationPlan, detail: CandidateChecks) -> list[str]:
     """Splitting alpha over looks holds only if every look before a pass gives one and the same answer.
 
     So beside an open reason there is not even a bare hold: its absence would tell of a pass for free.
     """
-    if plan.request.provisional or (plan.blind and plan.manifest.looks > 1):
+    if plan.request.provisional or (plan.blind and plan.labels_read and plan.manifest.looks > 1):
         return _open_reasons(plan, detail.integrity_faults) or [reasons.UNDISCLOSED] * bool(detail.reasons)
     return detail.reasons
 
 
 def _notes(plan: EvaluationPlan) -> list[str]:
     notes = []
+    if not plan.labels_read:
+        notes.append(
+            "No outcomes could have made this a pass, so no label was read and no look was spent. Change the "
+            "policy, or have the frame amended, and evaluate again. "
+            "`--spend-look` gives validators the figures."
+        )
+    if plan.rejudges:
+        notes.append(f"It judges the scores of {plan.rejudges.report_id} again. That report's holds stand.")
+    if multiple := plan.manifest.stress_multiple:
+        notes.append(
+            f"Any swap-ins with no label are assumed to be at most {multiple:g} times as risky as the rest."
+        )
     if plan.manifest.population == "funded-only":
         notes.append("The frame has booked loans only, so it says nothing of applicants who were declined.")
     if any(candidate.scores for candidate in plan.candidates):
@@ -165,15 +210,30 @@ def _notes(plan: EvaluationPlan) -> list[str]:
     return notes
 
 
-def _candidate_notes(plan: EvaluationPlan, candidate: Contender, frame: Frame, inputs: Inputs) -> list[str]:
+def _candidate_notes(
+    plan: EvaluationPlan, candidate: Contender, frame: Frame, known: Standing, inputs: Inputs
+) -> list[str]:
     notes, trained_on = [], candidate.checkpoint.trained_on
     if trained_on and (frame.decided_at is None or inputs.book(trained_on).decided_at is None):
         notes.append("The frame or the training book is undated, so their order in time is unchecked.")
     if candidate.decision.review and not plan.manifest.review_plan:
         notes.append("The frame has no review plan, so no reviewed case counts as accepted.")
+    if unseen := int((exploration.label_chances(frame, plan.manifest) == 0).sum()):
+        notes.append(
+            f"No rate, score or profit speaks for the declines that had no chance of a label ({unseen:,})."
+        )
+    if not has_both(known.bad[known.resolved]):
+        notes.append("Without both good and bad loans, the frame says nothing of the model's ranking.")
+    if frame.entities is not None and not plan.manifest.max_loans_per_borrower:
+        most = most_loans(frame.entity_codes) * unseen_multiple(
+            frame.entity_codes, plan.most_loans_in_training
+        )
+        notes.append(
+            f"The bounds take the most loans of one borrower to be {most:,.0f}: `max_loans_per_borrower`."
+        )
     if frame.amount is None:
         notes.append("The frame has no amounts, so profit and losses are per unit lent.")
     return notes
 
 
-EVALUATION = JobKind(EvaluationPlan, Turn, CandidateDetail, split, run, assemble)
+EVALUATION = JobKind(EvaluationPlan, Turn, Judged, split, run, assemble)

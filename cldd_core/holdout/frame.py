@@ -91,3 +91,8 @@ class Frame:
 
 def entity_codes(entities: "pd.Series[str] | None", rows: int) -> Index:
     return np.arange(rows) if entities is None else pd.factorize(entities)[0]
+
+
+def most_loans(entity: Index) -> int:
+    """The most rows that one borrower has."""
+    return int(np.bincount(entity).max())

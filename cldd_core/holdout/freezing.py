@@ -13,14 +13,14 @@ import pyarrow.compute as pc
 from cldd_core.books.cells import Table
 from cldd_core.books.dates import decision_dates
 from cldd_core.books.features import Values, categories, described, read_feature
-from cldd_core.books.labels import flags, identifiers
+from cldd_core.books.labels import Labels, flags, identifiers, label_key
 from cldd_core.books.leaks import Screen
 from cldd_core.books.numbers import amounts, numbers
 from cldd_core.books.spelling import quoted
 from cldd_core.errors import BadInput
-from cldd_core.holdout import conditions
+from cldd_core.holdout import conditions, frame_checks
 from cldd_core.holdout.frame import Days, Frame
-from cldd_core.holdout.labels import BAD, UNRESOLVED, Events, States, days, read_events, read_outcomes
+from cldd_core.holdout.labels import Events, States, days, read_events, read_outcomes
 from cldd_core.specs.manifest import Manifest
 from cldd_core.stats.arrays import Flags, Floats, Index
 
@@ -29,8 +29,11 @@ _MAY_BE_FEATURES = ("amount", "decided_at", "incumbent_pd")
 _LABEL_ROLES = ("outcome", "event_at", "known_at")
 
 
-def freeze(table: Table, manifest: Manifest, secret: bytes) -> tuple[Frame, Events]:
-    """`secret` shuffles the rows of a file that has no IDs."""
+def freeze(table: Table, manifest: Manifest, secret: bytes) -> tuple[Frame, Events, States]:
+    """Also each row's outcome as written, whatever the window, for `problems`.
+
+    `secret` shuffles the rows of a file that has no IDs.
+    """
     roles = {role: table.find(name, f"columns.{role}") for role, name in manifest.columns if name}
     if manifest.review_plan:
         roles["review_plan"] = table.find(manifest.review_plan.column, "review_plan.column")
@@ -41,7 +44,7 @@ def freeze(table: Table, manifest: Manifest, secret: bytes) -> tuple[Frame, Even
         funded = flags(table, roles["funded"], manifest.funded_values)
     if "explored" in roles:
         explored = _marks(table, roles["explored"]) == 1
-    if "funded" in roles and (funded | explored).all():
+    if "funded" in roles and (funded | explored).all() and manifest.explore_probability != 1:
         _require_every_decline_explored(table, roles, explored)
     written = read_outcomes(table, manifest, funded | explored)
     events = read_events(table, manifest, written, decided_at, manifest.as_of)
@@ -77,25 +80,15 @@ def freeze(table: Table, manifest: Manifest, secret: bytes) -> tuple[Frame, Even
         **in_order(arrays),
     )
     events = replace(events.take(order), row=np.arange(len(frame)))
+    return frame, events, written[order]
+
+
+def problems(frame: Frame, manifest: Manifest, events: Events, written: States) -> list[BadInput]:
     # A column that marks every default is a leak even if few of those defaults fall inside the window.
-    if leak := find_leak(frame, written[order]) or find_leak(frame, events.state):
-        remedy = "Take a feature out of `features`. For IDs, use others, or leave out `columns.id`."
-        raise BadInput(leak, field="features", remedy=remedy, code="leaking-feature")
-    return frame, events
-
-
-def find_leak(frame: Frame, state: States) -> str | None:
-    """What a download of the features would give away, if anything."""
-    screen = Screen(frame.funded, state != UNRESOLVED, state == BAD, frame.amount)
-    leaks = []
-    for name in frame.features.columns:
-        if reason := screen.leak(name, conditions.column(frame.features, name)):
-            leaks.append(f"Feature {quoted(name)}: {reason}")
-    # Rows that were numbered after being sorted by outcome, whether their IDs sort as text or as numbers.
-    by_length = np.argsort(np.argsort(frame.ids.str.len().to_numpy(), kind="stable"))
-    if any(screen.outcome_leak("", rank.astype(float)) for rank in (np.arange(len(frame)), by_length)):
-        leaks.append("The order of the IDs gives the outcome away.")
-    return " ".join(leaks[:10]) or None
+    leak = frame_checks.leaks(frame, manifest, written)
+    if not leak and (written != events.state).any():
+        leak = frame_checks.leaks(frame, manifest, events.state)
+    return [*filter(None, [leak]), *frame_checks.problems(frame, manifest, [events], manifest.as_of)]
 
 
 def feature_values(table: Table, name: str) -> Values:
@@ -113,7 +106,8 @@ def _eligible(table: Table, manifest: Manifest, roles: dict[str, str]) -> Table:
     keep = np.ones(len(table), bool)
     for condition in manifest.eligibility:
         name = _not_a_label(table.find(condition.column, "eligibility"), roles, "eligibility")
-        keep &= conditions.meets(feature_values(table, name), condition)
+        keep &= (met := conditions.meets(feature_values(table, name), condition))
+        _require_known_at_decision(table, manifest, roles, name, met)
     if (period := manifest.period) and (decided_at := _decided(table, roles)) is not None:
         keep &= ~(decided_at < np.datetime64(period.start, "D")) & ~(
             decided_at > np.datetime64(period.end, "D")
@@ -125,6 +119,20 @@ def _eligible(table: Table, manifest: Manifest, roles: dict[str, str]) -> Table:
             f"Left out the rows that are ineligible or outside the period ({(~keep).sum():,})."
         )
     return table.only(keep)
+
+
+def _require_known_at_decision(
+    table: Table, manifest: Manifest, roles: dict[str, str], name: str, met: Flags
+) -> None:
+    """A condition such as no arrears would take the defaults out of the frame."""
+    labels = Labels(table, roles["outcome"], declared=manifest.bad)
+    known, bad = ~labels.among([""]), labels.among([label_key(value) for value in manifest.bad])
+    if not manifest.confirm_features and (
+        reason := Screen(known, known, bad).outcome_leak(name, met.astype(float))
+    ):
+        detail = f"The condition on {quoted(name)} chooses rows by their outcome: {reason}."
+        remedy = "Use a column that was known at the decision. If this one was, set `confirm_features: true`."
+        raise BadInput(detail, field="eligibility", remedy=remedy, code="leaking-feature")
 
 
 def _require_every_decline_explored(table: Table, roles: dict[str, str], explored: Flags) -> None:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from cldd_core.books.cells import Table
 from cldd_core.books.dates import dates
+from cldd_core.books.day_numbers import LENDING, LIFETIME, Era
 from cldd_core.books.labels import outcomes
 from cldd_core.holdout.frame import Days, Frame
 from cldd_core.specs.frame import Maturity
@@ -122,14 +123,14 @@ def read_events(
     stated: Days = undated
     if columns.event_at:
         name = table.find(columns.event_at, "columns.event_at")
-        event_at = days(table, name)
+        event_at = days(table, name, LENDING)
         if ignored := int((~np.isnat(event_at) & resolved & ~bad).sum()):
             table.notes.append(f"Ignored the default date on loans whose outcome is good ({ignored:,}).")
         event_at = np.where(bad, event_at, NO_DAY)
         table.refuse(name, event_at < decided_at, "which is before the decision", "Correct it.")
     if columns.known_at:
         name = table.find(columns.known_at, "columns.known_at")
-        stated = days(table, name)
+        stated = days(table, name, LENDING)
         early = resolved & ((stated < decided_at) | (stated < event_at))
         table.refuse(name, early, "which is before the decision or the default", "Correct it.")
 
@@ -138,11 +139,20 @@ def read_events(
     implied = np.where(state == GOOD, closes, event_at) if columns.event_at else undated
     known_at = np.where(np.isnat(stated), np.where(np.isnat(implied), today, implied), stated)
     # Until maturity, good may mean only "no default reported yet". It must not ripen unless sent again.
-    premature = (state == GOOD) & np.isnat(stated) & (closes + _days(manifest.reporting_lag_days) > today)
+    young = np.fmax(stated, today) < closes + _days(manifest.reporting_lag_days)
+    if manifest.confirm_early_repayment:
+        premature = (state == GOOD) & young & np.isnat(stated)
+    else:
+        premature = (state == GOOD) & (young | (stated < closes))
     if premature.any():
         table.notes.append(
-            f"Good outcomes of loans that are not yet mature ({premature.sum():,}) stay unresolved "
+            f"Good outcomes from before their loans were mature ({premature.sum():,}) stay unresolved "
             "until they are sent again after the window and the reporting lag have passed."
+        )
+    if (premature & ~np.isnat(stated)).any():
+        table.notes.append(
+            "`known_at` may be only when a row was last updated. If it is the day on which a good loan was "
+            "repaid and closed, set `confirm_early_repayment: true`."
         )
     state[premature], known_at[premature] = UNRESOLVED, today
     late = event_at > closes
@@ -150,8 +160,8 @@ def read_events(
     return Events(rows, state, event_at, known_at)
 
 
-def days(table: Table, name: str) -> Days:
-    return dates(table, name).astype("datetime64[D]")
+def days(table: Table, name: str, era: Era = LIFETIME) -> Days:
+    return dates(table, name, era).astype("datetime64[D]")
 
 
 def _days(count: int) -> np.timedelta64:

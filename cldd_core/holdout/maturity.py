@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from cldd_core.holdout.battery import GRADE_EDGES, bin_of
+from cldd_core.holdout.exploration import loan_weights
 from cldd_core.holdout.frame import Frame
 from cldd_core.holdout.labels import BAD, UNRESOLVED, Events, Standing, latest
 from cldd_core.specs.frame import Lag, MaturityReport, Outcomes
@@ -26,11 +27,12 @@ def report(
     accepted: Flags | None = None,
 ) -> MaturityReport:
     """Without a policy's decisions, the lender's own are shown."""
-    loans = frame.funded & known.decided
+    loans, weight = frame.funded & known.decided, loan_weights(frame, manifest)
     kinds = {
         "decided": loans,
         "mature": loans & known.mature,
         "bad": known.bad,
+        "resolved": loans & known.resolved,
         "unresolved": loans & known.mature & (known.state == UNRESOLVED),
         "open": loans & ~known.mature,
         "early_defaults": loans & ~known.mature & (known.state == BAD),
@@ -38,8 +40,10 @@ def report(
 
     def by(group: Index, names: Sequence[str]) -> list[Outcomes]:
         counts = {kind: np.bincount(group[rows], minlength=len(names)) for kind, rows in kinds.items()}
+        sums = {kind: np.bincount(group[rows], weight[rows], len(names)) for kind, rows in kinds.items()}
         found = (
-            _outcomes(name, {k: int(counts[k][place]) for k in kinds}) for place, name in enumerate(names)
+            _outcomes(name, {k: int(counts[k][place]) for k in kinds}, {k: sums[k][place] for k in kinds})
+            for place, name in enumerate(names)
         )
         return [outcomes for outcomes in found if outcomes.decided or len(names) == 1]
 
@@ -60,22 +64,22 @@ def report(
         provisional=not known.all_mature,
         overall=by(np.zeros(len(frame), np.intp), ["all"])[0],
         by=groups,
-        lags=_lags(frame, manifest, known, pd),
+        lags=_lags(frame, manifest, known, pd, weight),
     )
 
 
-def _outcomes(group: str, counts: dict[str, int]) -> Outcomes:
-    loans, resolved = counts["decided"], counts["mature"] - counts["unresolved"]
+def _outcomes(group: str, counts: dict[str, int], weight: dict[str, float]) -> Outcomes:
+    loans = weight["decided"]
     return Outcomes(
         group=group,
-        **counts,
-        rate=counts["bad"] / resolved if resolved else None,
-        best_case=(counts["bad"] + counts["early_defaults"]) / loans if loans else None,
-        worst_case=(counts["bad"] + counts["unresolved"] + counts["open"]) / loans if loans else None,
+        **{kind: count for kind, count in counts.items() if kind != "resolved"},
+        rate=weight["bad"] / weight["resolved"] if weight["resolved"] else None,
+        best_case=(weight["bad"] + weight["early_defaults"]) / loans if loans else None,
+        worst_case=(weight["bad"] + weight["unresolved"] + weight["open"]) / loans if loans else None,
     )
 
 
-def _lags(frame: Frame, manifest: Manifest, known: Standing, pd: Floats | None) -> list[Lag]:
+def _lags(frame: Frame, manifest: Manifest, known: Standing, pd: Floats | None, weight: Floats) -> list[Lag]:
     """Empty unless the labels are dated."""
     if frame.decided_at is None or not (manifest.columns.event_at or manifest.columns.known_at):
         return []
@@ -84,14 +88,14 @@ def _lags(frame: Frame, manifest: Manifest, known: Standing, pd: Floats | None) 
     lags = []
     for days in [*(days for days in LAG_DAYS if days < full), full]:
         then = frame.decided_at + np.timedelta64(days, "D")
-        rows = order[(frame.funded & (then <= np.datetime64(known.as_of)))[order]]
+        rows = order[((weight > 0) & (then <= np.datetime64(known.as_of)))[order]]
         seen = ((known.state == BAD) & (known.known_at <= then))[rows]
-        ranked = Ranking(pd[rows], seen, frame.weights[rows]) if pd is not None and seen.any() else None
+        ranked = Ranking(pd[rows], seen, weight[rows]) if pd is not None and seen.any() else None
         lags.append(
             Lag(
                 days=days,
                 loans=len(rows),
-                prevalence=float(np.average(seen, weights=frame.weights[rows])) if len(rows) else None,
+                prevalence=float(np.average(seen, weights=weight[rows])) if len(rows) else None,
                 average_precision=ranked.average_precision() if ranked else None,
             )
         )

@@ -109,7 +109,14 @@ def _column(job: dict[str, Any], name: str, kind: str) -> Any:
     if kind == "tensor(string)":
         if "codes" not in stored:
             raise Refusal(f"It reads {name!r} as text. Ask for the column to be listed under `categorical`.")
-        levels, codes = np.array([*stored["levels"], ""], object), np.load(stored["codes"], "r")
+        if stored.get("untested_blanks"):
+            raise Refusal(
+                f"Some rows are blank in {name!r} and none of its sample's are, "
+                "so nothing shows that it scores "
+                "them as the original does. Add such a row to the sample, "
+                "or bar them under decision.allowed_inputs."
+            )
+        levels, codes = np.array([*stored["levels"], job["blank"]], object), np.load(stored["codes"], "r")
         return lambda rows: levels[codes[rows]]
     if "numbers" not in stored or kind not in NUMBER_TYPES:
         raise Refusal(f"It reads {name!r} as {kind}, which the column cannot be given as.")

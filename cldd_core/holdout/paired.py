@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from cldd_core.holdout.battery import NO_LOANS, ONE_CLASS, estimate, has_both
+from cldd_core.holdout.exploration import label_chances, loan_weights
 from cldd_core.holdout.frame import Frame
 from cldd_core.holdout.labels import Standing
 from cldd_core.specs.evaluation_detail import Difference, Estimate, Paired, SwapCell
-from cldd_core.specs.manifest import Economics
+from cldd_core.specs.manifest import Manifest
 from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.validation import Linearised, Ranking, mean
+
+SAME_DECISIONS = "The decisions are the same."
+UNSEEN = "The decisions differ only on applicants with no label."
 
 
 @dataclass(frozen=True)
@@ -20,10 +24,11 @@ class Side:
     pd: Floats | None
 
 
-def compare(challenger: Side, incumbent: Side, frame: Frame, known: Standing, economics: Economics) -> Paired:
-    """Rates, scores and profit are on labelled loans. The cells count the unlabelled rows too."""
-    sides, labelled = (challenger, incumbent), known.resolved
-    bad, weight, entity = known.bad[labelled], frame.weights[labelled], frame.entity_codes[labelled]
+def compare(challenger: Side, incumbent: Side, frame: Frame, known: Standing, manifest: Manifest) -> Paired:
+    """Rates, scores and profit are on labelled loans, weighted by chance. The cells count every row."""
+    sides, economics, weights = (challenger, incumbent), manifest.economics, loan_weights(frame, manifest)
+    labelled, no_chance = known.resolved & (weights > 0), label_chances(frame, manifest) == 0
+    bad, weight, entity = known.bad[labelled], weights[labelled], frame.entity_codes[labelled]
     amount = 1.0 if frame.amount is None else frame.amount[labelled]
     profit = amount * np.where(bad, -economics.loss_given_default, economics.margin)
     taken = [side.accepted[labelled] for side in sides]
@@ -38,6 +43,14 @@ def compare(challenger: Side, incumbent: Side, frame: Frame, known: Standing, ec
         ),
         "profit": _difference(*profits, entity=entity, undefined=NO_LOANS),
     }
+    same = bool((challenger.accepted == incumbent.accepted).all())
+    if same or (len(bad) and (taken[0] == taken[1]).all()):
+        # A difference of zero with no width would read as a precise finding.
+        alike = (
+            Estimate(value=0, undefined=SAME_DECISIONS) if same else Estimate(value=None, undefined=UNSEEN)
+        )
+        for name in ["approval_rate"] * same + ["accepted_default_rate", "profit"]:
+            differences[name] = differences[name].model_copy(update={"difference": alike})
     if challenger.pd is not None and incumbent.pd is not None:
         pds = challenger.pd[labelled], incumbent.pd[labelled]
         aucs = [Ranking(pd, bad, weight).auc() if has_both(bad) else None for pd in pds]
@@ -55,10 +68,17 @@ def compare(challenger: Side, incumbent: Side, frame: Frame, known: Standing, ec
         rows = (challenger.accepted == ours) & (incumbent.accepted == theirs)
         seen = rows[labelled]
         cell = {"cell": name, "rows": rows.sum(), "labelled": seen.sum(), "bad": bad[seen].sum()}
+        cell["no_chance"] = (rows & no_chance).sum()
         rate = np.average(bad[seen], weights=weight[seen]) if seen.any() else None
         cells.append(SwapCell.model_validate({**cell, "rate": rate, "profit": (weight * profit)[seen].sum()}))
     gain = differences["auc"].difference.low if "auc" in differences else None
-    return Paired(incumbent=incumbent.name, differences=differences, cells=cells, superior=(gain or 0) > 0)
+    return Paired(
+        incumbent=incumbent.name,
+        differences=differences,
+        cells=cells,
+        superior=(gain or 0) > 0,
+        same_decisions=same,
+    )
 
 
 def _difference(*sides: Linearised | None, entity: Index, undefined: str) -> Difference:

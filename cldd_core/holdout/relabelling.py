@@ -9,7 +9,7 @@ import numpy as np
 from cldd_core.books.cells import Table
 from cldd_core.holdout.frame import Frame
 from cldd_core.holdout.ids import id_column, positions
-from cldd_core.holdout.labels import Events, latest, read_events, read_outcomes
+from cldd_core.holdout.labels import GOOD, Events, latest, read_events, read_outcomes
 from cldd_core.specs.manifest import Manifest
 
 
@@ -42,5 +42,10 @@ def read_changes(
         events = replace(events, known_at=np.maximum(events.known_at, earliest))
     # An event that repeats today's label is still news if it overrides one that is dated later.
     before, eventual = (latest(len(frame), batches, day)[0][rows] for day in (since, None))
-    changes = events.take((events.state != before) | (events.state != eventual))
+    # So is a default after the window: the loan stays good, but the counts of such loans are checked.
+    dated = np.zeros(len(frame), bool)
+    for batch in batches:
+        dated[batch.row] = ~np.isnat(batch.event_at)
+    late = (events.state == GOOD) & ~np.isnat(events.event_at) & ~dated[rows]
+    changes = events.take((events.state != before) | (events.state != eventual) | late)
     return changes.take(np.argsort(changes.row))

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from cldd_core.holdout.frame import most_loans
 from cldd_core.specs.evaluation_detail import Bound, Risk
 from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.betting import betting_upper_bound
@@ -25,7 +26,24 @@ class Loans:
     explored: Flags
     resolved: Flags
     bad: Flags
-    explore_probability: Floats | None = None
+    explore_probability: Floats
+    unseen_multiple: float = 1.0
+    """How many times the heaviest borrower in hand one that the sample missed could weigh."""
+
+
+def unseen_multiple(entity: Index, most_in_training: int = 1, declared: int | None = None) -> float:
+    """A sample can miss the rare borrower with many loans, so the bounds leave room for one.
+
+    No sample shows how large that borrower could be. Unless a validator says, it is twice the largest seen.
+    """
+    seen = most_loans(entity)
+    known = max(seen, most_in_training)
+    return (declared or (2 * known if known > 1 else 1)) / seen
+
+
+def heaviest_borrower(loans: Loans, rows: Index, weight: Floats) -> float:
+    """The most that one borrower could weigh in a sample of rows like these."""
+    return float(np.bincount(loans.entity[rows], weight, minlength=1).max()) * loans.unseen_multiple
 
 
 def bound(
@@ -33,7 +51,7 @@ def bound(
 ) -> Bound:
     """Exact for equally weighted loans to different entities, and by betting otherwise.
 
-    Where `rows` are a random draw, `heaviest` is the largest weight among all that it could have picked.
+    `heaviest` is the most that a borrower could have weighed, whether or not the sample holds one.
     """
     weight = loans.weight[rows] if weight is None else weight
     against = loans.bad[rows] | ~loans.resolved[rows]
@@ -69,30 +87,29 @@ def accepted_risk(
     alpha: float,
     max_risk: float,
     stress: float | None,
-    heaviest_reviewed: float = 0.0,
+    heaviest: float,
 ) -> Risk:
-    """`population` is the weight of the rows that could have been accepted, and `heaviest_reviewed` the
-    most that one would weigh if the review plan had drawn it.
+    """`population` is the weight of the rows that could have been accepted, and `heaviest` the most that
+    a borrower among the lender's approvals could weigh.
 
     Which bounds are used depends on decisions alone, never on an outcome.
     """
     kept, swap_ins = accepted[loans.approved[accepted]], accepted[~loans.approved[accepted]]
-    sampled = swap_ins[loans.explored[swap_ins]]
     chance = loans.explore_probability
+    within = swap_ins[chance[swap_ins] > 0]
+    sampled = within[loans.explored[within]]
     # Exploration speaks only for the declines that it could have picked.
-    beyond = (
-        swap_ins if not len(sampled) else swap_ins[:0] if chance is None else swap_ins[chance[swap_ins] == 0]
-    )
+    beyond = swap_ins[chance[swap_ins] == 0] if len(sampled) else swap_ins
     total, kept_weight, beyond_weight = (float(loans.weight[rows].sum()) for rows in (accepted, kept, beyond))
 
     each = alpha / 2 if len(sampled) else alpha
-    labelled, explored = bound(loans, kept, each, max_risk, heaviest=heaviest_reviewed), None
+    labelled, explored = bound(loans, kept, each, max_risk, heaviest=heaviest), None
     basis: Basis = "no-swap-ins"
     at_risk = kept_weight * (labelled.upper or 0)
     if len(sampled):
-        within = swap_ins if chance is None else swap_ins[chance[swap_ins] > 0]
-        weight = loans.weight[within] / (1 if chance is None else chance[within])
-        explored = bound(loans, sampled, each, max_risk, weight[loans.explored[within]], float(weight.max()))
+        weight = loans.weight[within] / chance[within]
+        if_drawn = heaviest_borrower(loans, within, weight)
+        explored = bound(loans, sampled, each, max_risk, weight[loans.explored[within]], if_drawn)
         basis = "explored"
         at_risk += (total - kept_weight - beyond_weight) * (explored.upper or 0)
     undefined = None if len(accepted) else "No row is accepted."

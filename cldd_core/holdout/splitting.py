@@ -1,6 +1,6 @@
 """Cutting one file into training, selection and frame parts that share no entity."""
 
-import secrets
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,8 +34,7 @@ def split_file(file: Path, spec: SplitSpec, folder: Path) -> Split:
     if existing := [path for path in paths if path.exists()]:
         raise BadInput(f"{existing[0]} exists.", field="out", remedy="Name another folder.")
     table = read_table(file, spec, expect=[name for name in (spec.entity, spec.decided_at) if name])
-    # With no seed the draw is secret: whoever knew it could match generated IDs to the original rows.
-    rng = np.random.default_rng(secrets.randbits(128) if spec.seed is None else spec.seed)
+    rng = np.random.default_rng(spec.seed)
     columns = dict(table.columns)
     if spec.entity:
         entity = pd.factorize(identifiers(table, table.find(spec.entity, "entity")), sort=True)[0]
@@ -45,7 +44,7 @@ def split_file(file: Path, spec: SplitSpec, folder: Path) -> Split:
                 f"The file has a column {GENERATED_ID}.", field="entity", remedy="Name it as the entity."
             )
         entity = rng.permutation(len(table))
-        columns = {GENERATED_ID: pa.chunked_array([[f"row-{number + 1:07}" for number in entity]]), **columns}
+        columns = {GENERATED_ID: pa.chunked_array([_row_ids(file, len(table))]), **columns}
         table.notes.append(f"With no entity named, each row is its own, under the new column {GENERATED_ID}.")
 
     part = _by_time(table, spec, entity) if spec.decided_at else _at_random(spec, entity, rng)
@@ -61,6 +60,19 @@ def split_file(file: Path, spec: SplitSpec, folder: Path) -> Split:
             csv.write_csv(whole.filter(part == place), path, options)
     written = {str(path): count for path, count in zip(paths, counts, strict=True) if count}
     return Split(written, len(table) - sum(counts), list(dict.fromkeys(table.notes)))
+
+
+def _row_ids(file: Path, rows: int) -> list[str]:
+    """The same in every split of one file and unlike any other file's, so shared IDs are shared rows.
+
+    Only someone who has the whole file can match them to its order.
+    """
+    with file.open("rb") as content:
+        hashed = hashlib.file_digest(content, "sha512").hexdigest()
+    return [
+        f"row-{hashed[:8]}-{number + 1:07}"
+        for number in np.random.default_rng(int(hashed[8:], 16)).permutation(rows)
+    ]
 
 
 def _by_time(table: Table, spec: SplitSpec, entity: Index) -> Index:

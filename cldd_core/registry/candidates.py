@@ -15,7 +15,7 @@ from cldd_core.store.holdout_tables import candidates
 if TYPE_CHECKING:
     from cldd_core.books.book import Book
 
-REGISTERED = "candidate.registered"
+REGISTERED, REFUSED = "candidate.registered", "candidate.refused"
 
 _NEWEST = (
     sa.select(candidates.c.report_id)
@@ -39,6 +39,31 @@ def register(
     after = ledger.head(tx).seq
     tx.execute(candidates.insert().values(id=candidate_id, team=team, seq=after, **facts))
     caller.record(tx, REGISTERED, candidate_id, team, after=after, **facts)
+
+
+def carry_over(tx: sa.Connection, caller: Caller, earlier_id: str, report_id: str) -> None:
+    """Let a report stand for each candidate that an earlier one stood for."""
+    for row in tx.execute(
+        sa.select(candidates).where(candidates.c.report_id == earlier_id).order_by("seq")
+    ).all():
+        if newest_report(tx, row.team, row.frame_id, row.policy_digest) == earlier_id:
+            register(tx, caller, row.team, row.frame_id, row.policy_digest, row.entry, report_id)
+
+
+def record_refusal(
+    tx: sa.Connection, caller: Caller, team: str, frame_id: str, policy_digest: str, faults: list[str]
+) -> None:
+    """So that the gate can say why there is no evaluation."""
+    if refusal(tx, team, frame_id, policy_digest) != faults:
+        subject = content_id("refusal", team, frame_id, policy_digest)
+        caller.record(
+            tx, REFUSED, subject, team, frame_id=frame_id, policy_digest=policy_digest, faults=faults
+        )
+
+
+def refusal(tx: sa.Connection, team: str, frame_id: str, policy_digest: str) -> list[str] | None:
+    facts = events.last(tx, content_id("refusal", team, frame_id, policy_digest), REFUSED)
+    return facts["faults"] if facts else None
 
 
 def matches(row: Any, facts: events.Facts) -> bool:
@@ -67,13 +92,15 @@ def frames_tested_on(tx: sa.Connection, team: str) -> set[str]:
 
 
 def overlaps(db: Database, frame_ids: set[str], book_id: str, book: "Book") -> dict[str, str]:
-    """The frames that still count and that a new book shares an entity with, each with its fault."""
+    """The frames that still count and that a new book shares loans or borrowers with, each with its fault."""
     from cldd_core.holdout.integrity import overlap
     from cldd_core.registry.freezing import rows_of
 
-    if book.ids is None and book.entities is None:
-        return {}
     with db.read() as tx:
         records = [frame_records.find(tx, frame_id) for frame_id in frame_ids]
-        counting = [r for r in records if not r.unblinded and frame_records.newest(tx, r.frozen.series) == r]
-    return {r.frozen.id: fault for r in counting if (fault := overlap(rows_of(db, r), book_id, book))}
+        counting = [r for r in records if not r.unblinded and frame_records.counts_at_gate(tx, r)]
+    return {
+        r.frozen.id: fault
+        for r in counting
+        if (fault := overlap(rows_of(db, r), r.frozen.manifest, book_id, book))
+    }

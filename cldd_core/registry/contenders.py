@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from cldd_core.canonical import digest
 from cldd_core.errors import BadInput
-from cldd_core.holdout.decisions import try_out
+from cldd_core.holdout.decisions import Scored, raw_scores
 from cldd_core.holdout.scores_file import read_scores
 from cldd_core.jobs import InMemory
 from cldd_core.registry import artifacts
@@ -16,6 +16,7 @@ from cldd_core.registry.inputs import StoredInputs
 from cldd_core.specs.checkpoint import Decision
 from cldd_core.specs.evaluation import Contender
 from cldd_core.specs.policy import StoredPolicy
+from cldd_core.stats.arrays import Floats
 from cldd_core.store import blobs
 from cldd_core.store.database import Database
 
@@ -40,20 +41,15 @@ class Lineup:
             detail = f"Policy {policy.id} has a checkpoint of kind {checkpoint.kind}."
             remedy = "Send no scores for it." if scores_file else "Send its scores, with --scores FILE."
             raise BadInput(detail, field="scores", remedy=remedy)
-        scores, needed = None, {}
+        scores = None
         if scores_file:
             if self.ids is None:
                 raise BadInput(
                     "The book has no IDs to match scores by.", field="book_id", remedy="Add it with --id."
                 )
             content = artifacts.read(self.db, self.caller, scores_file, "scores")
-            aligned = read_scores(content, self.id_name, self.ids, checkpoint.scale).astype("<f8").tobytes()
-            scores = digest(aligned)
-            self._scores[scores] = needed[scores] = aligned
-        elif checkpoint.kind == "onnx":
-            # Whoever froze the policy had the file, and may have been a validator.
-            needed[checkpoint.digest] = StoredInputs(self.db).blob(checkpoint.digest)
-        contender = Contender(
+            scores = self._keep(read_scores(content, self.id_name, self.ids, checkpoint.scale))
+        return Contender(
             policy_id=policy.id,
             policy_digest=policy.policy_digest,
             checkpoint=checkpoint,
@@ -61,8 +57,22 @@ class Lineup:
             scores_file=scores_file,
             scores=scores,
         )
-        try_out(contender, self.features, InMemory(blobs=needed))
-        return contender
+
+    def score(self, contender: Contender) -> tuple[Contender, Scored]:
+        """Score every row now, so that no fault can come after a charge. An ONNX model's scores are kept."""
+        # Whoever froze the policy had its files, and may have been a validator.
+        stored = StoredInputs(self.db)
+        if contender.checkpoint.kind == "onnx":
+            contender = contender.model_copy(
+                update={"scores": self._keep(raw_scores(contender, self.features, stored))}
+            )
+        inputs = InMemory(blobs=self._scores) if contender.scores in self._scores else stored
+        return contender, Scored(contender, self.features, inputs)
+
+    def _keep(self, scores: Floats) -> str:
+        content = scores.astype("<f8").tobytes()
+        self._scores[key := digest(content)] = content
+        return key
 
     def store_scores(self, tx: sa.Connection) -> None:
         for content in self._scores.values():

@@ -1,21 +1,37 @@
 """Accepting an evaluation: check all that can be checked for free, then charge one look. Loads pandas."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from cldd_core.canonical import content_id
+from cldd_core.canonical import content_id, digest_of
 from cldd_core.errors import BadInput, Conflict
+from cldd_core.holdout.evaluation import without_labels
+from cldd_core.holdout.frame import Frame
 from cldd_core.holdout.ids import id_column
-from cldd_core.registry import candidates, frame_records, jobs, live, looks, policies, reports
+from cldd_core.holdout.label_checks import label_counts
+from cldd_core.holdout.labels import Events, standing
+from cldd_core.registry import (
+    candidates,
+    frame_records,
+    jobs,
+    live,
+    looks,
+    policies,
+    reports,
+    separation,
+    standards,
+)
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.contenders import Lineup
 from cldd_core.registry.disclosure import day_of
 from cldd_core.registry.frame_records import LOOK, Record
-from cldd_core.registry.freezing import rows_of
+from cldd_core.registry.freezing import load
 from cldd_core.specs.evaluation import Contender, EarlierScores, EvaluationPlan, EvaluationRequest
 from cldd_core.specs.frame import Scope
 from cldd_core.specs.job import Job
+from cldd_core.specs.manifest import METRIC_REVISION
 from cldd_core.specs.policy import StoredPolicy
 from cldd_core.store import ledger, tables
 from cldd_core.store.database import Database
@@ -23,78 +39,135 @@ from cldd_core.store.database import Database
 KIND = "evaluation"
 
 
+@dataclass(frozen=True)
+class _Submission:
+    """A request, and the stored state that it is checked against."""
+
+    request: EvaluationRequest
+    record: Record
+    entered: list[StoredPolicy]
+    named: list[StoredPolicy]
+    serving: StoredPolicy | None
+    books: list[str]
+
+    @property
+    def team(self) -> str:
+        return self.entered[0].team
+
+    @property
+    def could_count(self) -> bool:
+        return not (self.request.provisional or self.record.unblinded)
+
+
 def submit(db: Database, caller: Caller, request: EvaluationRequest) -> Job:
     caller.require(Permission.GOVERN if request.provisional else Permission.SUBMIT)
-    with db.read() as tx:
-        record = frame_records.find(tx, request.frame_id)
-        entered = [policies.find(tx, caller, each) for each in (request.policy_id, *request.together_with)]
-        named = [policies.find(tx, caller, request.incumbent_id)] if request.incumbent_id else []
-        team = entered[0].team
-        _check_request(tx, request, record, entered, named)
-        serving = live.policy_in(tx, team, record.frozen.series)
+    while True:  # until neither the frame nor the team's books have changed during the checks
+        with db.read() as tx:
+            sent = _look_up(tx, caller, request)
+        frame, batches = load(db, sent.record)
+        lineup = Lineup(db, caller, frame.features, frame.ids, id_column(sent.record.frozen.manifest))
+        runners, incumbents = (
+            [lineup.enter(policy, policy.decision, request.scores.get(policy.id)) for policy in group]
+            for group in (sent.entered, sent.named)
+        )
+        with db.read() as tx:
+            if job := _repeated(tx, sent, runners, labels_read=True):
+                return job
+            if sent.could_count:
+                looks.next_look(tx, sent.record.frozen)
+        plan = _plan(db, caller, sent, frame, batches, lineup, runners, incumbents)
+        with ledger.locked(db) as tx:
+            if job := _repeated(tx, sent, runners, plan.labels_read):
+                return job
+            if _look_up(tx, caller, request) == sent:
+                if plan.labels_read and sent.could_count:
+                    plan = plan.model_copy(update={"look": looks.next_look(tx, sent.record.frozen)})
+                lineup.store_scores(tx)
+                return _start(db, tx, caller, sent, plan)
 
-    frame = rows_of(db, record)
-    lineup = Lineup(db, caller, frame.features, frame.ids, id_column(record.frozen.manifest))
-    runners, incumbents = (
-        [lineup.enter(policy, policy.decision, request.scores.get(policy.id)) for policy in group]
-        for group in (entered, named)
-    )
-    if serving and serving.policy_digest not in [policy.policy_digest for policy in named]:
+
+def plan_of(tx: sa.Connection, job: Job) -> EvaluationPlan:
+    plan = tx.execute(sa.select(tables.jobs.c.plan).where(tables.jobs.c.id == job.report_id)).scalar_one()
+    return EvaluationPlan.model_validate_json(plan)
+
+
+def _look_up(tx: sa.Connection, caller: Caller, request: EvaluationRequest) -> _Submission:
+    record = frame_records.find(tx, request.frame_id)
+    entered = [policies.find(tx, caller, each) for each in (request.policy_id, *request.together_with)]
+    named = [policies.find(tx, caller, request.incumbent_id)] if request.incumbent_id else []
+    _check_request(tx, request, record, entered, named)
+    serving = live.policy_in(tx, entered[0].team, record.frozen.series)
+    return _Submission(request, record, entered, named, serving, separation.team_books(tx, entered[0].team))
+
+
+def _plan(
+    db: Database,
+    caller: Caller,
+    sent: _Submission,
+    frame: Frame,
+    batches: list[Events],
+    lineup: Lineup,
+    runners: list[Contender],
+    incumbents: list[Contender],
+) -> EvaluationPlan:
+    """Everything that needs no label is settled here, before any charge."""
+    record, serving = sent.record, sent.serving
+    scored = [lineup.score(runner) for runner in runners]
+    runners, incumbents = [runner for runner, _ in scored], [lineup.score(each)[0] for each in incumbents]
+    if serving and serving.policy_digest not in [policy.policy_digest for policy in sent.named]:
         with suppress(BadInput):  # The gate says so when the live policy could not be compared.
-            incumbents.append(lineup.enter(serving, serving.decision, None))
+            incumbents.append(lineup.score(lineup.enter(serving, serving.decision, None))[0])
+    apart = separation.check(db, record.frozen, frame, runners, sent.books)
+    with db.read() as tx:
+        earlier_scores = _earlier_scores(tx, sent.team, record, [*runners, *incumbents])
+    plan = EvaluationPlan(
+        request=sent.request,
+        manifest=record.frozen.manifest,
+        frame_digest=record.frozen.digest,
+        rows_blob=record.rows_blob,
+        label_blobs=record.labels.blobs,
+        label_snapshot=record.labels.label_snapshot,
+        as_of=day_of(record, sent.request.as_of),
+        outcomes_final=record.labels.outcomes_final,
+        blind=not record.unblinded,
+        look=None,
+        candidates=runners,
+        incumbents=incumbents,
+        team_books=sent.books,
+        earlier_scores=earlier_scores,
+        integrity_faults=apart.faults,
+        most_loans_in_training=apart.most_loans_in_training,
+    )
+    if not sent.could_count:
+        return plan
+    _require_apart(db, caller, sent, apart.faults)
+    separation.require_same_default(db, caller, record.frozen, runners)
+    _require_outcomes(caller, record, frame, batches)
+    if sent.request.spend_look:
+        return plan
+    if all(without_labels(plan, runner, frame, pds.decide(frame.weights)).reasons for runner, pds in scored):
+        return plan.model_copy(update={"labels_read": False, "incumbents": []})
+    _require_live_compared(db, sent, [*runners, *incumbents])
+    return plan
 
-    with ledger.locked(db) as tx:
-        record = frame_records.find(tx, request.frame_id)  # Its labels or status may have changed.
-        entries = [_entry(team, record, request, runner) for runner in runners]
-        report_id = content_id("report", KIND, sorted(entries))
-        if job := jobs.lookup(tx, candidates.report_holding(tx, entries) or report_id):
-            _require_compared(tx, job, named)
-            return job
-        books = tables.books.c
-        own_books = sa.select(books.id).where(books.team == team).order_by(books.id)
-        charged = not (request.provisional or record.unblinded)
-        plan = EvaluationPlan(
-            request=request,
-            manifest=record.frozen.manifest,
-            frame_digest=record.frozen.digest,
-            rows_blob=record.rows_blob,
-            label_blobs=record.labels.blobs,
-            label_snapshot=record.labels.label_snapshot,
-            as_of=day_of(record, request.as_of),
-            outcomes_final=record.labels.outcomes_final,
-            blind=not record.unblinded,
-            look=looks.next_look(tx, record.frozen) if charged else None,
-            candidates=runners,
-            incumbents=incumbents,
-            team_books=list(tx.scalars(own_books)),
-            earlier_scores=_earlier_scores(tx, team, record, [*runners, *incumbents]),
+
+def _start(db: Database, tx: sa.Connection, caller: Caller, sent: _Submission, plan: EvaluationPlan) -> Job:
+    frozen, team, entries = sent.record.frozen, sent.team, _entries(sent, plan.candidates, plan.labels_read)
+    report_id = content_id("report", KIND, sorted(entries))
+    job = jobs.start(tx, caller, report_id, team, KIND, plan, jobs.split(db, KIND, plan), frame_id=frozen.id)
+    facts = {"policy_digests": [runner.policy_digest for runner in plan.candidates], "report_id": report_id}
+    if plan.look:
+        revision = plan.manifest.metric_revision
+        caller.record(
+            tx, LOOK, frozen.id, team, look=plan.look, scope="verdict", metric_revision=revision, **facts
         )
-        lineup.store_scores(tx)
-        facts = {"policy_digests": [runner.policy_digest for runner in runners], "report_id": report_id}
-        job = jobs.start(
-            tx, caller, report_id, team, KIND, plan, jobs.split(db, KIND, plan), frame_id=request.frame_id
-        )
-        if charged:
-            revision = plan.manifest.metric_revision
-            caller.record(
-                tx,
-                LOOK,
-                request.frame_id,
-                team,
-                look=plan.look,
-                scope="verdict",
-                metric_revision=revision,
-                **facts,
-            )
-        else:
-            scope: Scope = "provisional" if request.provisional else "verdict"
-            frame_records.record_read(tx, caller, record.frozen, scope, **facts)
-        if not request.provisional:
-            for runner, entry in zip(runners, entries, strict=True):
-                candidates.register(
-                    tx, caller, team, request.frame_id, runner.policy_digest or "", entry, report_id
-                )
-        return job
+    else:
+        scope: Scope = "provisional" if sent.request.provisional else "verdict"
+        frame_records.record_read(tx, caller, frozen, scope, **facts)
+    if not sent.request.provisional:
+        for runner, entry in zip(plan.candidates, entries, strict=True):
+            candidates.register(tx, caller, team, frozen.id, runner.policy_digest or "", entry, report_id)
+    return job
 
 
 def _check_request(
@@ -104,6 +177,7 @@ def _check_request(
     entered: list[StoredPolicy],
     named: list[StoredPolicy],
 ) -> None:
+    frame_records.require_not_replaced(record)
     team, everyone = entered[0].team, [*entered, *named]
     if any(policy.team != team for policy in everyone):
         raise BadInput("The policies belong to several teams.", field="policy_id", remedy="Send one team's.")
@@ -124,9 +198,7 @@ def _check_request(
             remedy="Send this again after `cldd frame labels`. Nothing was charged.",
             code="frame-immature",
         )
-    untested = (
-        not candidates.newest_report(tx, team, request.frame_id, p.policy_digest or "") for p in entered
-    )
+    untested = (policy.policy_digest not in looks.spent_on(tx, record.frozen) for policy in entered)
     if request.provisional and record.labels.mature and not record.unblinded and any(untested):
         raise Conflict(
             "On a mature, blind frame, provisional figures for an untested policy would be a free look.",
@@ -136,31 +208,96 @@ def _check_request(
         )
 
 
-def _require_compared(tx: sa.Connection, job: Job, named: list[StoredPolicy]) -> None:
-    """An earlier report must not pass for a comparison that it does not hold."""
-    plan = tx.execute(sa.select(tables.jobs.c.plan).where(tables.jobs.c.id == job.report_id)).scalar_one()
-    compared = [each.policy_digest for each in EvaluationPlan.model_validate_json(plan).incumbents]
-    if any(policy.policy_digest not in compared for policy in named):
+def _require_apart(db: Database, caller: Caller, sent: _Submission, faults: dict[str, list[str]]) -> None:
+    if not faults:
+        return
+    with ledger.locked(db) as tx:
+        for policy in sent.entered:
+            if found := faults.get(policy.id):
+                candidates.record_refusal(
+                    tx, caller, sent.team, sent.record.frozen.id, policy.policy_digest or "", found
+                )
+    raise Conflict(
+        " ".join(dict.fromkeys(fault for found in faults.values() for fault in found)),
+        field="frame_id",
+        remedy="A frame must be shown to be new to all the team's books. Nothing was charged.",
+        code="frame-integrity",
+    )
+
+
+def _require_outcomes(caller: Caller, record: Record, frame: Frame, batches: list[Events]) -> None:
+    manifest, labels = record.frozen.manifest, record.labels
+    known = standing(frame, manifest, batches, labels.maturity.as_of, labels.outcomes_final)
+    if (counts := label_counts(frame, manifest, batches, known)).too_many_unresolved(manifest):
+        many, setting = (
+            (f"{counts.unresolved:,}", counts.unresolved) if caller.oversees else ("Many", "COUNT")
+        )
+        raise Conflict(
+            f"{many} of the frame's mature loans have no outcome, and would count as bad.",
+            field="frame_id",
+            remedy="A validator can send them with `cldd frame labels`, or accept that with "
+            f"`cldd frame amend {record.frozen.id} --set accept_unresolved={setting}`. Nothing was charged.",
+            code="outcomes-missing",
+        )
+
+
+def _require_live_compared(db: Database, sent: _Submission, scored: list[Contender]) -> None:
+    """The comparison cannot be added once the look is spent."""
+    if sent.serving and sent.serving.policy_digest not in [each.policy_digest for each in scored]:
+        with db.read() as tx:
+            asking = standards.requiring_paired(tx, sent.record.frozen.series)
+        if asking:
+            raise Conflict(
+                f"The standard {asking[0]!r} needs a comparison with the live policy, "
+                "which the service cannot run.",
+                field="incumbent_id",
+                remedy=f"Add `--incumbent {sent.serving.id}` with its scores, "
+                "or `--spend-look` to go on without. "
+                "Nothing was charged.",
+                code="incumbent-needed",
+            )
+
+
+def _repeated(
+    tx: sa.Connection, sent: _Submission, runners: list[Contender], labels_read: bool
+) -> Job | None:
+    entries = _entries(sent, runners, labels_read)
+    job = jobs.lookup(
+        tx, candidates.report_holding(tx, entries) or content_id("report", KIND, sorted(entries))
+    )
+    # An earlier report must not pass for a comparison that it does not hold.
+    compared = [each.policy_digest for each in plan_of(tx, job).incumbents] if job else []
+    if job and labels_read and any(policy.policy_digest not in compared for policy in sent.named):
         raise Conflict(
             f"The policy was judged on this frame in {job.report_id}, without this incumbent.",
             field="incumbent_id",
             remedy="Read that report, or make the comparison on a successor frame. Nothing was charged.",
             code="already-evaluated",
         )
+    return job
 
 
-def _entry(team: str, record: Record, request: EvaluationRequest, runner: Contender) -> str:
+def _entries(sent: _Submission, runners: list[Contender], labels_read: bool) -> list[str]:
     """Keyed by what decides acceptance, so neither a new name nor a reordered scores file is a new test."""
-    labels = record.labels
-    # A provisional report follows every label batch, and is filed by their number: a digest could be guessed.
-    view = (
-        [len(labels.blobs), day_of(record, request.as_of), request.incumbent_id]
-        if request.provisional
-        else None
-    )
-    return content_id(
-        "entry", team, record.frozen.id, labels.label_snapshot, runner.policy_digest, runner.scores, view
-    )
+    request, record, labels = sent.request, sent.record, sent.record.labels
+    view: object = None
+    if request.provisional:
+        # It follows every label batch, and is filed by their number: a digest could be guessed.
+        view = [len(labels.blobs), day_of(record, request.as_of), request.incumbent_id, METRIC_REVISION]
+    elif not labels_read:  # an amendment, or fewer candidates to share alpha, may change the answer
+        view = [digest_of(record.frozen.manifest), len(runners)]
+    return [
+        content_id(
+            "entry",
+            sent.team,
+            record.frozen.id,
+            labels.label_snapshot,
+            r.policy_digest,
+            r.scores_file and r.scores,
+            view,
+        )
+        for r in runners
+    ]
 
 
 def _earlier_scores(

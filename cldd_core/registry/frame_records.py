@@ -8,15 +8,17 @@ from typing import Any
 import sqlalchemy as sa
 
 from cldd_core.canonical import content_id, digest
-from cldd_core.errors import NotFound, Tampered
+from cldd_core.errors import Conflict, NotFound, Tampered
 from cldd_core.registry.access import Caller
 from cldd_core.specs.base import Digest
-from cldd_core.specs.frame import FrozenFrame, LabelState, Scope
+from cldd_core.specs.frame import FrozenFrame, LabelCounts, LabelState, Scope
+from cldd_core.specs.manifest import FIRST_REVISION, Manifest
 from cldd_core.store import events, witness
 from cldd_core.store.holdout_tables import frames
 
 ADDED, LABELLED, UNBLINDED = "frame.added", "frame.labelled", "frame.unblinded"
 LOOK, READ, OVERLAPPED = "frame.look", "frame.read", "frame.overlapped"
+AMENDED = "frame.amended"
 
 _BY_ID = sa.select(frames).where(frames.c.id == sa.bindparam("id"))
 _NEWEST = (
@@ -30,15 +32,20 @@ class Labelling(LabelState):
     outcomes_final: bool
     blobs: list[Digest]
     notes: list[str]
+    outcomes: LabelCounts | None = None
 
 
 @dataclass(frozen=True)
 class Record:
     frozen: FrozenFrame
+    """With its manifest as last amended."""
     rows_blob: str
     labels: Labelling
     unblinded: str | None
     """Why it is a regression frame."""
+    replaced_by: str | None
+    obstacles: list[str]
+    """Why no policy could pass on it. They name slices, so they are for validators."""
 
 
 @dataclass(frozen=True)
@@ -47,10 +54,13 @@ class Counting:
 
     record: Record
     overlaps: list[events.Facts]
+    successor: str | None
+    """The series' newest frame, if that is another and is still immature."""
 
     def summary(self) -> object:
         record = self.record
-        return [record.frozen.id, record.labels.label_snapshot, record.unblinded, self.overlaps]
+        state = [record.frozen.id, record.labels.label_snapshot, record.unblinded, self.overlaps]
+        return [*state, self.successor] if self.successor else state
 
 
 def find(tx: sa.Connection, frame_id: str) -> Record:
@@ -67,6 +77,46 @@ def lookup(tx: sa.Connection, frame_id: str) -> Record | None:
 def newest(tx: sa.Connection, series: str) -> Record | None:
     row = tx.execute(_NEWEST, {"series": series}).first()
     return None if row is None else checked(tx, row)
+
+
+def every_id(tx: sa.Connection) -> list[str]:
+    """Of all series, in the order in which they were frozen."""
+    return list(tx.scalars(sa.select(frames.c.id).order_by(frames.c.seq)))
+
+
+def in_force(tx: sa.Connection, latest: Record) -> Record:
+    """The series' newest frame, unless that is immature and the last mature one is still blind."""
+    record = latest
+    while not record.labels.mature and record.frozen.predecessor:
+        if (earlier := lookup(tx, record.frozen.predecessor)) is None:
+            raise Tampered.of(f"Frame {record.frozen.predecessor}")
+        record = earlier
+    # A frame on the first revision can pass nothing, and stored summaries of its series never name it.
+    usable = (
+        record.labels.mature
+        and not record.unblinded
+        and record.frozen.manifest.metric_revision != FIRST_REVISION
+    )
+    return record if usable else latest
+
+
+def counts_at_gate(tx: sa.Connection, record: Record) -> bool:
+    latest = newest(tx, record.frozen.series)
+    return latest is not None and in_force(tx, latest).frozen.id == record.frozen.id
+
+
+def require_blind(record: Record) -> None:
+    require_not_replaced(record)
+    if record.unblinded:
+        detail = f"Frame {record.frozen.id} was exposed or retired, so nothing can pass on it."
+        raise Conflict(detail, field="frame_id", remedy="Use a successor with new loans.", code="not-blind")
+
+
+def require_not_replaced(record: Record) -> None:
+    """Its loans live on in a blind frame, so what is free on a retired frame would expose them."""
+    if record.replaced_by:
+        detail = f"Frame {record.frozen.id} was amended, and is now {record.replaced_by}."
+        raise Conflict(detail, field="frame_id", remedy="Use that ID.", code="frame-replaced")
 
 
 def counting(tx: sa.Connection, series: str) -> Counting | None:
@@ -87,20 +137,27 @@ def changing(tx: sa.Connection, caller: Caller, series: str) -> Iterator[None]:
 
 
 def _counting(tx: sa.Connection, series: str) -> Counting | None:
-    record = newest(tx, series)
-    return Counting(record, events.every(tx, record.frozen.id, OVERLAPPED)) if record else None
+    if (latest := newest(tx, series)) is None:
+        return None
+    record = in_force(tx, latest)
+    successor = None if record is latest else latest.frozen.id
+    return Counting(record, events.every(tx, record.frozen.id, OVERLAPPED), successor)
 
 
 def checked(tx: sa.Connection, row: Any) -> Record:
     added, labelled = events.last(tx, row.id, ADDED), events.last(tx, row.id, LABELLED)
     if added is None or labelled is None or not matches(row, added):
         raise Tampered.of(f"Frame {row.id}")
-    unblinded = events.last(tx, row.id, UNBLINDED)
+    unblinded, frozen = events.last(tx, row.id, UNBLINDED) or {}, FrozenFrame.model_validate_json(row.body)
+    if amended := events.last(tx, row.id, AMENDED):
+        frozen = frozen.model_copy(update={"manifest": Manifest.model_validate(amended["manifest"])})
     return Record(
-        FrozenFrame.model_validate_json(row.body),
+        frozen,
         row.blob,
         Labelling.model_validate(labelled["labels"]),
-        unblinded["reason"] if unblinded else None,
+        unblinded.get("reason"),
+        unblinded.get("replaced_by"),
+        (amended or added).get("obstacles", []),
     )
 
 
@@ -117,11 +174,11 @@ def record_read(tx: sa.Connection, caller: Caller, frame: FrozenFrame, scope: Sc
     )
 
 
-def unblind(tx: sa.Connection, caller: Caller, frame_id: str, reason: str) -> None:
+def unblind(tx: sa.Connection, caller: Caller, frame_id: str, reason: str, **facts: object) -> None:
     """For good: the first reason stands."""
     if (record := find(tx, frame_id)).unblinded is None:
         with changing(tx, caller, record.frozen.series):
-            caller.record(tx, UNBLINDED, frame_id, None, reason=reason)
+            caller.record(tx, UNBLINDED, frame_id, None, reason=reason, **facts)
 
 
 def record_overlap(tx: sa.Connection, caller: Caller, frame_id: str, fault: str) -> None:

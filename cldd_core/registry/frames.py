@@ -28,7 +28,7 @@ def list_frames(db: Database, caller: Caller, limit: int, offset: int) -> list[S
 def retire(db: Database, caller: Caller, frame_id: str, retirement: Retirement) -> StoredFrame:
     caller.require(Permission.GOVERN)
     with ledger.locked(db) as tx:
-        frame_records.find(tx, frame_id)
+        frame_records.require_not_replaced(frame_records.find(tx, frame_id))
         if events.last(tx, frame_id, "frame.retired") != {"role": caller.role, "reason": retirement.reason}:
             caller.record(tx, "frame.retired", frame_id, None, reason=retirement.reason)
         frame_records.unblind(tx, caller, frame_id, f"Retired: {retirement.reason}")
@@ -39,7 +39,7 @@ def import_exposures(db: Database, caller: Caller, frame_id: str, given: Exposur
     """Record disclosures made elsewhere. Sending one again adds nothing."""
     caller.require(Permission.GOVERN)
     with ledger.locked(db) as tx:
-        frame_records.find(tx, frame_id)
+        frame_records.require_not_replaced(frame_records.find(tx, frame_id))
         recorded = {facts["digest"] for facts in events.every(tx, frame_id, EXPOSED)}
         for key, exposure in {digest_of(each): each for each in given.exposures}.items():
             if key not in recorded:
@@ -61,8 +61,23 @@ def shown(tx: sa.Connection, caller: Caller, record: Record) -> StoredFrame:
         status="regression" if record.unblinded else "blind",
         status_reason=record.unblinded if caller.oversees else None,
         newest=tx.scalar(later.limit(1)) == frozen.id,
+        counts_at_gate=frame_records.counts_at_gate(tx, record),
+        replaced_by=record.replaced_by,
+        outcomes=labels.outcomes if caller.oversees else None,
         looks=frozen.manifest.looks,
         looks_spent=spent,
         looks_left=0 if record.unblinded else left,
-        notes=labels.notes if caller.oversees else [],
+        notes=[*labels.notes, *record.obstacles, *_unaccepted(record)] if caller.oversees else [],
     )
+
+
+def _unaccepted(record: Record) -> list[str]:
+    counts = record.labels.outcomes
+    if not (record.labels.mature and counts and counts.too_many_unresolved(record.frozen.manifest)):
+        return []
+    return [
+        f"{counts.unresolved:,} mature loans have no outcome, so evaluations are refused. "
+        "Send those outcomes, or "
+        "count them as bad: "
+        f"`cldd frame amend {record.frozen.id} --set accept_unresolved={counts.unresolved}`."
+    ]

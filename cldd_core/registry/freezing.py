@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
@@ -11,67 +12,156 @@ import sqlalchemy as sa
 from cldd_core.books import storage
 from cldd_core.books.table import read_table
 from cldd_core.canonical import canonical_bytes, content_id, digest
-from cldd_core.errors import BadInput, Conflict
-from cldd_core.holdout import freezing, integrity
+from cldd_core.errors import BadInput, CLDDError, Conflict
+from cldd_core.holdout import frame_checks, freezing, integrity
 from cldd_core.holdout.frame import Frame
 from cldd_core.holdout.ids import id_column
+from cldd_core.holdout.label_checks import label_counts, label_problems
 from cldd_core.holdout.labels import Events, latest, standing
 from cldd_core.holdout.relabelling import read_changes
-from cldd_core.registry import frame_records, frames
+from cldd_core.registry import frame_records, frames, looks
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.frame_records import ADDED, LABELLED, Labelling, Record
 from cldd_core.registry.inputs import StoredInputs
-from cldd_core.specs.frame import FrozenFrame, LabelUpdate, StoredFrame
-from cldd_core.specs.manifest import METRIC_REVISION, Manifest
+from cldd_core.specs.frame import FramePreview, FrozenFrame, LabelUpdate, Problem, StoredFrame
+from cldd_core.specs.manifest import FIRST_REVISION, Manifest
 from cldd_core.store import blobs, holdout_tables, ledger
 from cldd_core.store.database import Database
 from cldd_core.store.secret import read_secret
 
 
-def add(db: Database, caller: Caller, file: Path, manifest: Manifest) -> StoredFrame:
+@dataclass(frozen=True)
+class _Draft:
+    id: str
+    frame: Frame
+    first_labels: Events
+    rows_digest: str
+    labels: Labelling
+    problems: list[BadInput]
+    obstacles: list[str]
+
+
+def preview(db: Database, caller: Caller, file: Path, manifest: Manifest) -> FramePreview:
+    """How the file's loans would count, and all that would stop it being frozen."""
     caller.require(Permission.GOVERN)
+    draft = _read(db, file, manifest, None)
+    problems: list[CLDDError] = [*draft.problems]
+    with db.read() as tx:
+        stored = frame_records.every_id(tx)
+    try:
+        require_new_loans(db, draft.frame, manifest, [] if draft.id in stored else stored)
+    except Conflict as reused:
+        problems.append(reused)
+    assert draft.labels.outcomes
+    return FramePreview(
+        rows=len(draft.frame),
+        outcomes=draft.labels.outcomes,
+        problems=[Problem(field=each.field, detail=each.detail, remedy=each.remedy) for each in problems],
+        notes=[*draft.labels.notes, *draft.obstacles],
+    )
+
+
+def add(
+    db: Database, caller: Caller, file: Path, manifest: Manifest, replacing: Record | None = None
+) -> StoredFrame:
+    """`replacing` is a frame that nobody has looked at, whose loans may therefore be frozen again."""
+    caller.require(Permission.GOVERN)
+    replaced = replacing.frozen.id if replacing else None
+    draft = _read(db, file, manifest, replaced)
+    checked, content = {replaced}, b""
+    while True:  # until no frame has been added during the checks
+        with ledger.locked(db) as tx:
+            if draft.id in (stored := frame_records.every_id(tx)):
+                break
+            if replaced:
+                _require_replaceable(tx, replaced)
+            unchecked = [each for each in stored if each not in checked]
+            if content and not unchecked:
+                _store(tx, caller, draft, manifest, content, replaced)
+                break
+        frame_checks.refuse(draft.problems)
+        require_new_loans(db, draft.frame, manifest, unchecked)
+        checked.update(unchecked)
+        if not content:
+            blobs.stage(db, content := storage.to_bytes(draft.frame.as_book()))
+    return frames.get(db, caller, draft.id)
+
+
+def require_new_loans(db: Database, frame: Frame, manifest: Manifest, earlier_ids: Sequence[str]) -> None:
+    for earlier_id in earlier_ids:
+        with db.read() as tx:
+            earlier = frame_records.find(tx, earlier_id)
+        if earlier.replaced_by:
+            continue
+        if shared := integrity.reused(frame, manifest, rows_of(db, earlier), earlier.frozen.manifest):
+            raise Conflict(
+                f"It shares {shared} with {earlier_id}, "
+                f"an earlier frame in the series {earlier.frozen.series!r}.",
+                field="file",
+                remedy="A frame needs new loans and IDs. To update that one's outcomes, "
+                "use `cldd frame labels`. "
+                "To correct it before any look, use `cldd frame amend`.",
+                code="rows-reused",
+            )
+
+
+def _read(db: Database, file: Path, manifest: Manifest, replaced: str | None) -> _Draft:
     _require_past(manifest.as_of)
     secret = _secret(db)
     table = read_table(file, manifest, expect=[name for _, name in manifest.columns if name])
-    (frame, first), notes = freezing.freeze(table, manifest, secret), table.notes
+    (frame, first, written), notes = freezing.freeze(table, manifest, secret), table.notes
     del table
     pa.default_memory_pool().release_unused()
-    if manifest.metric_revision != METRIC_REVISION:
-        notes.append(
-            f"This release computes the metric revision {METRIC_REVISION}, so nothing can pass here."
-        )
-
-    book = frame.as_book()
-    rows_digest = _keyed(secret, storage.book_digest(book))
-    frame_id = content_id("frame", _keyed(secret, rows_digest, digest(first.to_bytes()), manifest))
+    rows_digest = _keyed(secret, storage.book_digest(frame.as_book()))
+    # The pin can move, so the ID does not depend on it.
+    unpinned = manifest.model_copy(update={"metric_revision": FIRST_REVISION})
+    parts = [rows_digest, digest(first.to_bytes()), unpinned, *filter(None, [replaced])]
+    frame_id = content_id("frame", _keyed(secret, *parts))
     labels = _labelling(
         secret, frame_id, frame, manifest, [first], manifest.as_of, manifest.outcomes_final, notes
     )
-    content, decided = storage.to_bytes(book), frame.decided_at
-    while (earlier := _earlier_frames(db, frame_id, frame, manifest)) is not None:
-        frozen = FrozenFrame(
-            id=frame_id,
-            series=manifest.series,
-            digest=rows_digest,
-            rows=len(frame),
-            entities=int(frame.entity_codes.max()) + 1,
-            first_decision=None if decided is None else decided.min().item(),
-            last_decision=None if decided is None else decided.max().item(),
-            predecessor=earlier[-1] if earlier else None,
-            manifest=manifest,
-        )
-        blobs.stage(db, content)
-        with ledger.locked(db) as tx, frame_records.changing(tx, caller, manifest.series):
-            # Should another frame have joined the series meanwhile, it is checked on the next round.
-            if _ids_in(tx, manifest.series) == earlier:
-                body, blob, after = canonical_bytes(frozen), blobs.put(tx, content), ledger.head(tx).seq
-                row = {"id": frame_id, "series": manifest.series, "seq": after, "body": body, "blob": blob}
-                tx.execute(holdout_tables.frames.insert(), row)
-                facts = {"digest": digest(body), "blob": blob, "series": manifest.series, "after": after}
-                caller.record(tx, ADDED, frame_id, None, **facts)
-                blobs.put(tx, first.to_bytes())
-                caller.record(tx, LABELLED, frame_id, None, labels=labels, events=len(first.row))
-    return frames.get(db, caller, frame_id)
+    problems, obstacles = (
+        freezing.problems(frame, manifest, first, written),
+        frame_checks.obstacles(frame, manifest),
+    )
+    return _Draft(frame_id, frame, first, rows_digest, labels, problems, obstacles)
+
+
+def _require_replaceable(tx: sa.Connection, frame_id: str) -> None:
+    record = frame_records.find(tx, frame_id)
+    frame_records.require_blind(record)
+    looks.require_unseen(tx, record.frozen)
+    if frame_records.newest(tx, record.frozen.series) != record:
+        detail = f"Frame {frame_id} has a successor, which its replacement would displace."
+        raise Conflict(detail, field="frame_id", remedy="Amend it without a file.", code="not-amendable")
+
+
+def _store(
+    tx: sa.Connection, caller: Caller, draft: _Draft, manifest: Manifest, content: bytes, replaced: str | None
+) -> None:
+    latest, frame, decided = frame_records.newest(tx, manifest.series), draft.frame, draft.frame.decided_at
+    predecessor = latest and (latest.frozen.predecessor if latest.frozen.id == replaced else latest.frozen.id)
+    frozen = FrozenFrame(
+        id=draft.id,
+        series=manifest.series,
+        digest=draft.rows_digest,
+        rows=len(frame),
+        entities=int(frame.entity_codes.max()) + 1,
+        first_decision=None if decided is None else decided.min().item(),
+        last_decision=None if decided is None else decided.max().item(),
+        predecessor=predecessor,
+        manifest=manifest,
+    )
+    if replaced:
+        frame_records.unblind(tx, caller, replaced, f"It was amended, as {draft.id}.", replaced_by=draft.id)
+    with frame_records.changing(tx, caller, manifest.series):
+        body, blob, after = canonical_bytes(frozen), blobs.put(tx, content), ledger.head(tx).seq
+        row = {"id": draft.id, "series": manifest.series, "seq": after, "body": body, "blob": blob}
+        tx.execute(holdout_tables.frames.insert(), row)
+        facts = {"digest": digest(body), "blob": blob, "series": manifest.series, "after": after}
+        caller.record(tx, ADDED, draft.id, None, **facts, obstacles=draft.obstacles, replaces=replaced)
+        blobs.put(tx, draft.first_labels.to_bytes())
+        caller.record(tx, LABELLED, draft.id, None, labels=draft.labels, events=len(draft.first_labels.row))
 
 
 def add_labels(
@@ -82,6 +172,7 @@ def add_labels(
     with db.read() as tx:
         record = frame_records.find(tx, frame_id)
     manifest, before = record.frozen.manifest, record.labels
+    frame_records.require_not_replaced(record)
     _check_update(update, manifest, before)
     frame, batches = load(db, record)
     as_of, final = update.as_of or before.maturity.as_of, before.outcomes_final or update.outcomes_final
@@ -92,7 +183,8 @@ def add_labels(
         if len(changes.row) and changes.to_bytes() != batches[-1].to_bytes():
             batches.append(changes)
             notes += table.notes
-            leak = freezing.find_leak(frame, latest(len(frame), batches)[0])
+            frame_checks.refuse(list(label_problems(frame, manifest, batches, as_of)))
+            leak = frame_checks.leaks(frame, manifest, latest(len(frame), batches)[0])
     labels = _labelling(_secret(db), frame_id, frame, manifest, batches, as_of, final, notes)
     with ledger.locked(db) as tx:
         if frame_records.find(tx, frame_id).labels not in (before, labels):
@@ -104,7 +196,7 @@ def add_labels(
                 count = len(changes.row) if changes else 0
                 caller.record(tx, LABELLED, frame_id, None, labels=labels, events=count)
         if leak:
-            frame_records.unblind(tx, caller, frame_id, f"Its later labels show a leak. {leak}")
+            frame_records.unblind(tx, caller, frame_id, f"Its later labels show a leak. {leak.detail}")
     return frames.get(db, caller, frame_id)
 
 
@@ -115,30 +207,6 @@ def load(db: Database, record: Record) -> tuple[Frame, list[Events]]:
 
 def rows_of(db: Database, record: Record) -> Frame:
     return Frame.from_bytes(StoredInputs(db).blob(record.rows_blob))
-
-
-def _earlier_frames(db: Database, frame_id: str, frame: Frame, manifest: Manifest) -> list[str] | None:
-    """The series so far, once none of it is found in the new frame. None if the frame is already stored."""
-    with db.read() as tx:
-        records = [frame_records.find(tx, each) for each in _ids_in(tx, manifest.series)]
-    earlier = [record.frozen.id for record in records]
-    if frame_id in earlier:
-        return None
-    for record in records:
-        keyed = bool(manifest.columns.id and record.frozen.manifest.columns.id)
-        if integrity.reuses_rows(frame, rows_of(db, record), keyed):
-            raise Conflict(
-                f"The file reuses rows of {record.frozen.id}, an earlier frame of this series.",
-                field="file",
-                remedy="A successor needs new loans and IDs. To update outcomes, use `cldd frame labels`.",
-                code="rows-reused",
-            )
-    return earlier
-
-
-def _ids_in(tx: sa.Connection, series: str) -> list[str]:
-    table = holdout_tables.frames
-    return list(tx.scalars(sa.select(table.c.id).where(table.c.series == series).order_by(table.c.seq)))
 
 
 def _labelling(
@@ -159,6 +227,7 @@ def _labelling(
         maturity=known.counts,
         label_snapshot=_keyed(secret, frame_id, outcomes),
         outcomes_final=final,
+        outcomes=label_counts(frame, manifest, batches, known),
         blobs=[digest(batch.to_bytes()) for batch in batches],
         notes=list(dict.fromkeys(notes))[-50:],
     )

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from cldd_core.errors import Conflict
 from cldd_core.registry import reports
-from cldd_core.registry.frame_records import LOOK
+from cldd_core.registry.frame_records import LOOK, READ
 from cldd_core.specs.frame import FrozenFrame
 from cldd_core.store import events
 
@@ -26,6 +26,25 @@ def next_look(tx: sa.Connection, frame: FrozenFrame) -> int:
         remedy="Ask a validator for a successor frame. Nothing was charged.",
         code="looks-spent",
     )
+
+
+def spent_on(tx: sa.Connection, frame: FrozenFrame) -> set[str]:
+    """The digests of the policies that a look has judged."""
+    return {key for facts in events.every(tx, frame.id, LOOK) for key in facts["policy_digests"]}
+
+
+def require_unseen(tx: sa.Connection, frame: FrozenFrame) -> None:
+    """Criteria chosen after a model's figures, even provisional ones, could be fitted to that model."""
+    reads = events.every(tx, frame.id, READ)
+    if spent_on(tx, frame) or any(
+        read["scope"] == "provisional" and read["policy_digests"] for read in reads
+    ):
+        raise Conflict(
+            f"A model has been judged on {frame.id}, so its rows and criteria are fixed.",
+            field="frame_id",
+            remedy="Freeze a successor with new loans.",
+            code="not-amendable",
+        )
 
 
 def _passed(tx: sa.Connection, report_id: str) -> bool:

@@ -8,7 +8,8 @@ import sqlalchemy as sa
 from cldd_core.canonical import canonical_bytes, content_id, digest
 from cldd_core.errors import Conflict, NotFound
 from cldd_core.gate import packet
-from cldd_core.gate.decide import Facts, Holdout, decide
+from cldd_core.gate.decide import decide
+from cldd_core.gate.evidence import Evidence
 from cldd_core.registry import gate, live, policies, reports, standards
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.specs.gate import GateAnswer
@@ -24,8 +25,8 @@ def promote(db: Database, caller: Caller, request: PromotionRequest) -> Promotio
     gate.ask(db, caller, request.policy_id, request.standard)
     with ledger.locked(db) as tx:
         policy, standard = policies.find(tx, caller, request.policy_id), standards.find(tx, request.standard)
-        facts = gate.gather(tx, caller, policy, standard)
-        answer = decide(facts)
+        evidence = gate.gather(tx, caller, policy, standard)
+        answer = decide(evidence)
         if not answer.eligible:
             detail = f"The gate answers {', '.join(answer.reasons)}. {answer.explanations[0]}"
             raise Conflict(detail, field="policy_id", remedy="See `cldd gate`.", code="not-eligible")
@@ -45,7 +46,7 @@ def promote(db: Database, caller: Caller, request: PromotionRequest) -> Promotio
             falls_back_to=current.id if current and current.policy_id else None,
             reports=answer.reports,
         )
-        sealed, packet_digest = packet.seal(_packet(tx, record, facts, standard.id, answer))
+        sealed, packet_digest = packet.seal(_packet(tx, record, evidence, standard.id, answer))
         return _store(
             tx, caller, record.model_copy(update={"packet_digest": packet_digest}), blobs.put(tx, sealed)
         )
@@ -137,15 +138,17 @@ def _store(tx: sa.Connection, caller: Caller, record: Promotion, blob: str | Non
 
 
 def _packet(
-    tx: sa.Connection, record: Promotion, facts: Facts, standard_id: str, answer: GateAnswer
+    tx: sa.Connection, record: Promotion, evidence: Evidence, standard_id: str, answer: GateAnswer
 ) -> packet.Content:
     def stored(table: sa.Table, key: str) -> Any:
         return json.loads(tx.execute(sa.select(table.c.body).where(table.c.id == key)).scalar_one())
 
-    evaluation = facts.holdout.evaluation if isinstance(facts.holdout, Holdout) else None
-    evaluation = evaluation if isinstance(evaluation, dict) else None
+    qualification, evaluation = (
+        reports.load(tx, report.id).document() if report else None
+        for report in (evidence.qualified, evidence.evaluated)
+    )
     subjects = [
-        facts.policy.id,
+        evidence.policy.id,
         standard_id,
         *answer.reports,
         *([evaluation["frame_id"]] if evaluation else []),
@@ -156,13 +159,13 @@ def _packet(
     return packet.Content(
         promotion=record,
         gate=answer,
-        policy=stored(tables.policies, facts.policy.id),
+        policy=stored(tables.policies, evidence.policy.id),
         standard=stored(tables.standards, standard_id),
-        qualification=facts.qualification if isinstance(facts.qualification, dict) else None,
+        qualification=qualification,
         evaluation=evaluation,
         detail=reports.load(tx, evaluation["id"], "detail").document() if evaluation else None,
         frame=stored(frames, evaluation["frame_id"]) if evaluation else None,
-        live_digest=facts.holdout.live_digest if isinstance(facts.holdout, Holdout) else None,
+        live_digest=evidence.frame_state.live_digest if evidence.frame_state else None,
         ledger=[{**json.loads(row.body), "hash": row.hash} for row in entries.all()],
         ledger_head=ledger.head(tx),
     )

@@ -73,6 +73,13 @@ def list_standards(db: Database, limit: int, offset: int) -> list[StoredStandard
         return [_shown(checked(tx, row)) for row in tx.execute(newest.limit(limit).offset(offset)).all()]
 
 
+def requiring_paired(tx: sa.Connection, series: str) -> list[str]:
+    specs = (
+        checked(tx, row).spec for row in tx.execute(sa.select(standards).order_by(standards.c.name)).all()
+    )
+    return [s.name for s in specs if s.holdout and s.holdout.series == series and s.holdout.require_paired]
+
+
 def matches(row: Any, facts: events.Facts) -> bool:
     return bool((row.name, digest(row.body)) == (facts.get("name"), facts.get("digest")))
 

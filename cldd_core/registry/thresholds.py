@@ -2,7 +2,8 @@
 
 from cldd_core.canonical import content_id
 from cldd_core.errors import BadInput
-from cldd_core.holdout.integrity import share_entities
+from cldd_core.holdout.frame import entity_codes, most_loans
+from cldd_core.holdout.integrity import Rows, in_common
 from cldd_core.registry import books, jobs, policies
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.contenders import Lineup
@@ -23,7 +24,8 @@ def submit(db: Database, caller: Caller, request: ThresholdRequest) -> Job:
         raise BadInput("The book has no outcomes.", field="book_id", remedy="Add it with --outcome.")
     inputs = StoredInputs(db)
     book, trained_on = inputs.book(request.book_id), policy.checkpoint and policy.checkpoint.trained_on
-    if trained_on and (trained_on == request.book_id or share_entities(book, inputs.book(trained_on))):
+    training = inputs.book(trained_on) if trained_on else None
+    if training and (training is book or in_common(Rows.of_book(book), Rows.of_book(training))):
         detail = "The model was trained on borrowers in this book, so its risk there would look too low."
         raise BadInput(
             detail, field="book_id", remedy="Use other borrowers: `cldd frame split` sets some aside."
@@ -31,7 +33,8 @@ def submit(db: Database, caller: Caller, request: ThresholdRequest) -> Job:
     id_name = next((column.name for column in summary.columns if column.role == "id"), "")
     lineup = Lineup(db, caller, book.features, book.ids, id_name)
     contender = lineup.enter(policy, policy.decision or Decision(accept_at_or_below=1), request.scores)
-    plan = ThresholdPlan(request=request, contender=contender)
+    most = most_loans(entity_codes(training.entities, len(training))) if training else 1
+    plan = ThresholdPlan(request=request, contender=lineup.score(contender)[0], most_loans_in_training=most)
     team = caller.team_for([policy.team, summary.team])
     report_id, units = content_id("report", team, KIND, plan), jobs.split(db, KIND, plan)
     with ledger.locked(db) as tx:

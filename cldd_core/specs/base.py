@@ -17,6 +17,11 @@ Digest = Annotated[str, StringConstraints(pattern=r"^sha256:[0-9a-f]{64}$")]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
+def omitted_at(default: Any, **limits: Any) -> Any:
+    """A field that is not written at its default, so that specs stored without it keep their IDs."""
+    return Field(default, exclude_if=lambda value: value == default, **limits)
+
+
 class Spec(BaseModel):
     """Immutable, with no unknown keys and no NaN."""
 

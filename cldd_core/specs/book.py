@@ -4,11 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from cldd_core.specs.base import Name, Spec
+from cldd_core.specs.base import Name, Spec, omitted_at
 
 MAX_FILE_BYTES = 512 * 2**20
 
 ColumnRole = Literal["feature", "outcome", "funded", "id", "entity", "amount", "decided_at", "set-aside"]
+DateOrigin = Literal["spreadsheet", "sas", "unix"]
 ColumnType = Literal["number", "category", "date", "text", "empty"]
 
 
@@ -21,6 +22,8 @@ class TableOptions(Spec):
     """Whether 12.5% is read as 0.125 or as 12.5."""
     date_order: Literal["day-first", "month-first"] | None = None
     """The order in dates such as 01/02/2024, where the file does not show it."""
+    date_origin: DateOrigin | None = omitted_at(None)
+    """What dates written as plain numbers count from: 1900, 1960 or 1970."""
     sheet: Name | None = None
     """The worksheet to read, where several could hold the table."""
     encoding: Name | None = None
@@ -71,6 +74,13 @@ class ColumnSummary(Spec):
     """Why the column is not a feature."""
 
 
+class OutcomeValues(Spec):
+    """The values in a book's outcome column, by how they were read."""
+
+    bad: list[str]
+    not_bad: list[str]
+
+
 class BookSummary(Spec):
     rows: int
     funded: int
@@ -79,6 +89,7 @@ class BookSummary(Spec):
     unresolved: int
     """Funded loans whose outcome is not known."""
     bad: int
+    outcome_values: OutcomeValues | None = omitted_at(None)
     features: list[str]
     columns: list[ColumnSummary]
     """Every column of the file, in its order."""

@@ -23,6 +23,8 @@ class EvaluationRequest(Spec):
     """For validators: figures that cost no look and cannot pass."""
     as_of: Day | None = None
     """With `provisional`: rebuild the figures as they stood on this day."""
+    spend_look: bool = False
+    """Spend the look for its figures, even on a policy that no outcomes could make eligible."""
 
 
 class Contender(Spec):
@@ -34,12 +36,20 @@ class Contender(Spec):
     decision: Decision
     scores_file: Digest | None = None
     scores: Digest | None = None
-    """The blob of that file's scores, in the order of the rows."""
+    """The blob of that file's scores or of an ONNX model's, in the order of the rows."""
 
 
 class EarlierScores(Spec):
     frame_id: Id
     grade_counts: list[int]
+
+
+class EarlierVerdict(Spec):
+    """The report of an earlier metric revision that is being judged again."""
+
+    report_id: Id
+    reasons: dict[str, list[str]]
+    """Its holds, by policy digest. They stand."""
 
 
 class EvaluationPlan(Spec):
@@ -60,6 +70,13 @@ class EvaluationPlan(Spec):
     team_books: list[Id]
     earlier_scores: dict[str, EarlierScores]
     """By policy digest, from an earlier frame of the series."""
+    integrity_faults: dict[str, list[str]] = Field(default={})
+    """By policy ID, as found at submission."""
+    most_loans_in_training: int = 1
+    """The most that one borrower has in a candidate's training book."""
+    labels_read: bool = True
+    """False if every candidate fails a check that needs no label."""
+    rejudges: EarlierVerdict | None = None
 
     @property
     def alpha(self) -> float:
@@ -97,6 +114,10 @@ class Verdict(Spec):
     look: int | None
     """Null if none was charged."""
     looks: int
+    labels_read: bool = True
+    """False if every candidate failed a check that needs no label, so that no look was spent."""
+    rejudges: Id | None = None
+    """The report of an earlier metric revision whose scores this one judges again."""
     alpha: float
     """What each candidate was tested at."""
     notes: list[str]

@@ -1,7 +1,9 @@
 """The figures behind a verdict, which only validators read. A null figure has its reason in `undefined`."""
 
 from datetime import date
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import Field
 
 from cldd_core.specs.base import Digest, Id, Spec
 from cldd_core.specs.frame import MaturityReport
@@ -59,6 +61,8 @@ class Settlement(Spec):
     assumed_rate: float | None
     declines_to_fund: int | None
     expected_loss: float | None
+    net_cost: float | None = None
+    """That loss, less the margin on those that repay."""
     undefined: str | None = None
 
 
@@ -80,6 +84,16 @@ class Check(Spec):
     reason: str
     """The hold that failing it gives."""
 
+    @classmethod
+    def at_most(cls, name: str, value: float | None, limit: float, reason: str) -> Self:
+        passed = value is not None and value <= limit
+        return cls(name=name, value=value, limit=limit, passed=passed, reason=reason)
+
+    @classmethod
+    def at_least(cls, name: str, value: float | None, limit: float, reason: str) -> Self:
+        passed = value is not None and value >= limit
+        return cls(name=name, value=value, limit=limit, passed=passed, reason=reason)
+
 
 class Grade(Spec):
     """A range of PDs, closed on the left."""
@@ -94,8 +108,31 @@ class Grade(Spec):
     """Small when the PD is too low."""
 
 
+class PdGroup(Spec):
+    """Some loans' default rate beside their mean PD."""
+
+    name: str
+    loans: int
+    mean_pd: float
+    rate: float
+    low: float
+    high: float
+    """Limits on the true rate, wide enough for all the groups together."""
+    error: float
+    """How many times too low or too high the PD is shown to be. 1 where noise could explain the gap."""
+
+
+class ModelQuality(Spec):
+    """What the frame shows of the PDs themselves, whatever the cutoff."""
+
+    groups: list[PdGroup]
+    auc_low: float
+    auc_high: float
+    """One-sided 99% limits. They are 0 and 1 without both good and bad loans."""
+
+
 class Battery(Spec):
-    """On mature, resolved loans."""
+    """On mature, resolved loans, each weighted by its sampling weight over its chance of a label."""
 
     loans: int
     bad: int
@@ -118,6 +155,8 @@ class SwapCell(Spec):
     rate: float | None
     """Null when no row has a label."""
     profit: float
+    no_chance: int = 0
+    """Declines that had no chance of a label. The rate and the profit say nothing of them."""
 
 
 class Difference(Spec):
@@ -134,6 +173,7 @@ class Paired(Spec):
     cells: list[SwapCell]
     superior: bool
     """Whether the interval on the AUC difference lies above zero."""
+    same_decisions: bool = False
 
 
 class PopulationChange(Spec):
@@ -145,12 +185,19 @@ class PopulationChange(Spec):
     empty_bins: int
 
 
-class CandidateDetail(Spec):
+class CandidateChecks(Spec):
+    """All that there is of a candidate when no label was read."""
+
     policy_id: Id
     policy_digest: Digest
     reasons: list[str]
     integrity_faults: list[str]
     checks: list[Check]
+    grade_counts: list[int]
+    notes: list[str]
+
+
+class CandidateDetail(CandidateChecks):
     risk: Risk
     review_share: float
     overloaded: int
@@ -158,11 +205,13 @@ class CandidateDetail(Spec):
     settlement: Settlement | None
     slices: list[SliceResult]
     battery: Battery
+    quality: ModelQuality | None = None
+    """Null in reports of the first metric revision."""
+    earlier_reasons: list[str] = Field(default=[])
+    """The holds of the report that this one judges again."""
     paired: list[Paired]
-    grade_counts: list[int]
     population_change: list[PopulationChange]
     maturity: MaturityReport
-    notes: list[str]
 
 
 class Detail(Spec):
@@ -172,7 +221,7 @@ class Detail(Spec):
     metric_revision: str
     alpha: float
     criteria: Criteria
-    candidates: list[CandidateDetail]
+    candidates: list[CandidateDetail | CandidateChecks]
 
 
 class SealedDetail(Detail):

@@ -1,7 +1,7 @@
 """A frame as the service keeps it: its status, its labels' maturity and who has seen it."""
 
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -13,7 +13,7 @@ Scope = Literal["features", "verdict", "provisional", "detail", "labels"]
 
 
 class FrozenFrame(Spec):
-    """The part that never changes."""
+    """What was fixed at freezing. Only the manifest can be amended."""
 
     id: Id
     series: str
@@ -44,12 +44,59 @@ class LabelState(Spec):
     """A keyed digest of every row's outcome as of that day."""
 
 
+class LabelReason(Spec):
+    counts_as: Literal["bad", "good", "open", "unresolved", "declined"]
+    rows: int
+    why: str
+
+
+class LabelCounts(Spec):
+    """How a frame's loans count, and why. For validators only."""
+
+    bad: int
+    good: int
+    open: int
+    unresolved: int
+    reasons: list[LabelReason]
+
+    def too_many_unresolved(self, manifest: Manifest) -> bool:
+        """Whether enough loans have no outcome to decide a verdict, and no validator has accepted that."""
+        harmless = min(0.02, manifest.criteria.max_risk / 3) * (self.bad + self.good + self.unresolved)
+        return self.unresolved > max(harmless, manifest.accept_unresolved)
+
+
+class Problem(Spec):
+    field: str | None
+    detail: str
+    remedy: str
+
+
+class FramePreview(Spec):
+    """What freezing would do. Nothing is stored."""
+
+    rows: int
+    outcomes: LabelCounts
+    problems: list[Problem]
+    """Freezing is refused until each is mended or confirmed."""
+    notes: list[str]
+
+
+class Amendment(Spec):
+    changes: dict[str, Any]
+    """Keys of the manifest. Each replaces that key whole."""
+
+
 class StoredFrame(FrozenFrame, LabelState):
     status: Literal["blind", "regression"]
     status_reason: str | None
     """Why it is no longer blind. For validators only."""
     newest: bool
-    """Only a series' newest frame counts at the gate."""
+    counts_at_gate: bool
+    """The newest frame does, unless it is immature and the last mature one is still blind."""
+    replaced_by: Id | None
+    """The frame that an amendment with a file froze in its place."""
+    outcomes: LabelCounts | None
+    """For validators only."""
     looks: int
     looks_spent: int
     looks_left: int
@@ -96,7 +143,7 @@ class Outcomes(Spec):
     early_defaults: int
     """Among the open. They stay out of `rate`."""
     rate: float | None
-    """Bad over mature and resolved. Null when there is no such loan."""
+    """Bad over mature and resolved, weighted by chance like both cases. Null when there is no such loan."""
     best_case: float | None
     worst_case: float | None
     """With every open or unresolved loan bad. Both cases are null when the group has no loan."""

@@ -12,11 +12,12 @@ from pydantic import (
     model_validator,
 )
 
-from cldd_core.specs.base import Name, Share, Spec
+from cldd_core.specs.base import Id, Name, Share, Spec, omitted_at
 from cldd_core.specs.book import TableOptions
 
-METRIC_REVISION = "holdout-1"
+METRIC_REVISION = "holdout-2"
 """Names this release's bounds and metrics. Change it with any change that could move a verdict."""
+FIRST_REVISION = "holdout-1"
 
 
 def _iso_date(given: object, parse: ValidatorFunctionWrapHandler) -> object:
@@ -48,12 +49,12 @@ class Columns(Spec):
     explored: Name | None = None
     """Marks the declines that were funded at random."""
     explore_probability: Name | None = None
-    """Each decline's chance of being explored, where it was not the same for all."""
+    """Each decline's chance of being explored."""
     amount: Name | None = None
     event_at: Name | None = None
     """When a bad loan defaulted. Without it, every default counts as inside the window."""
     known_at: Name | None = None
-    """When the lender learned the outcome."""
+    """When the lender learned the outcome. A loan called good before its window closed stays unresolved."""
     features_as_of: Name | None = None
     weight: Name | None = None
     incumbent_pd: Name | None = None
@@ -147,10 +148,31 @@ class Manifest(TableOptions):
     """The chance of any false pass on this frame. The looks share it equally."""
     stress_multiple: float | None = Field(None, ge=1, le=100)
     """Unlabelled swap-ins are taken to be this many times as risky as the labelled bound."""
+    explore_probability: float | None = omitted_at(None, ge=1e-9, le=1)
+    """Every decline's chance of being explored, where all had the same. Otherwise name a column."""
+    max_loans_per_borrower: Count | None = omitted_at(None)
+    """The most that any borrower could hold, in or out of the file. By default twice the most seen, or 1."""
     review_plan: ReviewPlan | None = None
     economics: Economics = Field(default_factory=Economics)
     metric_revision: Name = METRIC_REVISION
     criteria: Criteria
+
+    accept_unresolved: int = omitted_at(0, ge=0, le=10**9)
+    """Allow evaluations while up to this many mature loans have no outcome. They count as bad."""
+    confirm_outcome_values: bool = omitted_at(False)
+    """`bad` and `good` are right, although a value reads like the other or like an open loan."""
+    confirm_outcome_window: bool = omitted_at(False)
+    """The window is right, although most defaults come after it and count as good."""
+    confirm_as_of: bool = omitted_at(False)
+    """The outcomes do run to `as_of`, although the defaults stop long before it."""
+    confirm_early_repayment: bool = omitted_at(False)
+    """A good loan's `known_at` is the day on which it was repaid and closed, even inside the window."""
+    confirm_features: bool = omitted_at(False)
+    """The features were known at the decision, although together they all but give the outcome."""
+    confirm_separate_loans: bool = omitted_at(False)
+    """Rows that are alike in every feature are different borrowers' loans."""
+    confirm_default_definition: list[Id] = omitted_at([], max_length=100)
+    """Training books that may be judged here, although they define a default otherwise."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -161,6 +183,8 @@ class Manifest(TableOptions):
             columns.explore_probability and not columns.explored
         ):
             raise ValueError("columns.explore_probability needs explored, which needs funded")
+        if self.explore_probability and (columns.explore_probability or not columns.explored):
+            raise ValueError("explore_probability needs columns.explored, and replaces the column of chances")
         if columns.decided_at is None:
             if columns.event_at or columns.known_at or columns.features_as_of or self.period:
                 raise ValueError("event_at, known_at, features_as_of and period need columns.decided_at")

@@ -4,17 +4,25 @@ from typing import Self
 
 from pydantic import model_validator
 
-from cldd_core.specs.base import Id, Name, Spec
+from cldd_core.specs.base import Id, Name, Spec, omitted_at
 from cldd_core.specs.frontier import FrontierRequirement
 
 
 class HoldoutRequirement(Spec):
     series: Name
-    """The checkpoint must pass on this series' newest frame."""
+    """The checkpoint must pass on the frame of this series that counts."""
     allow_funded_only: bool = False
     """Accept a frame of booked loans, which hides every swap-in."""
     require_paired: bool = False
     """Hold a challenger that was not compared with the live policy on the same rows."""
+    calibration_tolerance: float | None = omitted_at(None, ge=1, le=1e6)
+    """How many times too low or too high the PDs may be shown to be. By default 1.5."""
+    min_auc: float | None = omitted_at(None, ge=0, lt=1)
+    """Hold a model whose AUC is shown to be under this. By default 0.6, or 0.55 if it beats chance."""
+
+    @property
+    def sets_limits(self) -> bool:
+        return (self.calibration_tolerance, self.min_auc) != (None, None)
 
 
 class Standard(Spec):

@@ -5,7 +5,7 @@ from pydantic import Field
 from cldd_core.specs.base import Digest, Id, Share, Spec
 from cldd_core.specs.evaluation import Contender
 from cldd_core.specs.evaluation_detail import Bound
-from cldd_core.specs.manifest import Alpha, Count, RiskLimit
+from cldd_core.specs.manifest import METRIC_REVISION, Alpha, Count, RiskLimit
 
 
 class ThresholdRequest(Spec):
@@ -25,6 +25,9 @@ class ThresholdRequest(Spec):
 class ThresholdPlan(Spec):
     request: ThresholdRequest
     contender: Contender
+    most_loans_in_training: int = 1
+    metric_revision: str = METRIC_REVISION
+    """So that a request repeated after an upgrade is not answered with the earlier report."""
 
 
 class ThresholdStep(Spec):
@@ -32,7 +35,10 @@ class ThresholdStep(Spec):
     coverage: float
     unlabelled_swap_ins: int
     bound: Bound
+    """Accepted declines have no label, and count as bad."""
     passed: bool
+    past_labels: bool = False
+    """Most of the applicants whom this step adds were declined, so it fails whatever its bound."""
 
 
 class ThresholdReport(Spec):
@@ -49,28 +55,36 @@ class ThresholdReport(Spec):
 class SizingRequest(Spec):
     max_risk: RiskLimit
     true_rate: Share | None = None
-    """The default rate that you expect among the accepted. By default half the limit."""
+    """The default rate that you expect among the accepted, swap-ins aside. By default half the limit."""
     alpha: Alpha = 0.05
     looks: int = Field(1, ge=1, le=100)
     power: float = Field(0.8, ge=0.5, le=0.999)
     loans: Count | None = None
-    """A number of loans, for the chances of seeing no default and of passing."""
+    """A number of accepted loans, swap-ins aside, for the chances of seeing no default and of passing."""
     swap_in_share: float = Field(0.0, ge=0, lt=1)
     """The share of the accepted that the lender now declines."""
     swap_in_rate: Share | None = None
     """The default rate that you expect among them. By default twice `true_rate`."""
     amount: float = Field(1.0, gt=0, le=1e15)
     loss_given_default: Share = 0.6
+    margin: float = Field(0.1, ge=0, le=10)
+    """What a repaid loan earns, as a share of its amount."""
 
 
 class Sizing(Spec):
     request: SizingRequest
+    overall_rate: float
+    """Expected among all the accepted, swap-ins included."""
     loans_if_none_default: int
     loans_needed: int | None
-    """To pass with the chance `power` at `true_rate`."""
+    """To pass with the chance `power` at the expected rates, if their swap-ins are all funded."""
     chance_of_no_defaults: float | None
     chance_of_passing: float | None
+    """With `loans`, and with `declines_to_fund` or, if no number is enough, every swap-in funded."""
     declines_to_fund: int | None
+    """Swap-ins to fund at random, beside `loans` or else `loans_needed`, to pass with the chance `power`."""
     expected_loss: float | None
+    net_cost: float | None
+    """That loss, less the margin on those that repay. Negative if they earn more than they lose."""
     undefined: dict[str, str]
     """Why each null figure is null."""

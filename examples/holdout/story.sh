@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Retires a spent holdout and takes a challenger to promotion on its successors.
 # Run it in an empty folder, with CLDD_URL and an admin's CLDD_TOKEN for a service that you can throw away.
+# It makes up its loans or, given the public Taiwan credit-card data (story.sh taiwan.csv), takes them from that.
 set -euo pipefail
-python "$(dirname "$0")/make_loans.py"
+python "$(dirname "$0")/make_loans.py" "$@"
 
 validator=$(cldd token create --role validator --team risk)
 developer=$(cldd token create --role developer --team cards)
@@ -27,13 +28,13 @@ freeze() {
 series: cards
 population: funded-only
 columns: {id: loan, entity: customer, decided_at: issued, outcome: status, event_at: defaulted}
-features: [score, utilisation, channel]
+$(cat criteria.yaml)
 bad: [Charged Off]
 good: [Fully Paid]
 as_of: $2
 outcome_window_days: 180
-criteria: {max_risk: 0.05, min_coverage: 0.3, slices: [{column: channel, min_accepted: 50, max_risk: 0.08}]}
 EOF
+    as validator frame preview "$1" manifest.yaml
     as validator frame add "$1" manifest.yaml
     frame=$(id_of frame)
 }
@@ -43,17 +44,9 @@ holdout: {series: cards, allow_funded_only: true}' >standard.yaml
 as validator standard add standard.yaml
 as developer book add training.csv --outcome status --bad 'Charged Off' --id loan --entity customer \
     --decided-at issued --drop defaulted
-cat >candidate.yaml <<EOF
-name: cards-pd
-checkpoint:
-  kind: scorecard
-  trained_on: $(id_of book)
-  base: 600
-  characteristics:
-    - {column: score, bands: [{below: 640, points: -85}, {points: 20}]}
-decision:
-  accept_at_or_below: 0.05
-EOF
+book=$(id_of book)
+policy() { printf 'name: cards-pd\ncheckpoint:\n  kind: scorecard\n  trained_on: %s\n' "$book"; cat "$1"; }
+policy scorecard.yaml >candidate.yaml
 
 step "The candidate wins on the old holdout, but its team has been sent slices of it for years."
 freeze old.csv 2021-12-31
@@ -72,15 +65,13 @@ expect 2 'not mature' developer evaluate candidate.yaml --frame "$frame"
 expect 1 '^hold:frame-integrity' gate gate candidate.yaml --standard cards-2024
 as validator frame labels "$frame" successor.csv --as-of 2022-12-31
 
-step "The candidate loses on the new marketplace cohort. Only the validator sees where."
+step "The candidate loses on a new kind of customer. Only the validator sees where."
 expect 0 HOLD developer evaluate candidate.yaml --frame "$frame"
-expect 0 'marketplace: risk bound.*False' validator detail "$(id_of report)"
+expect 0 ' = new: risk bound.*False' validator detail "$(id_of report)"
 expect 1 '^hold:minority-quality' gate gate candidate.yaml --standard cards-2024
 
 step "The team repairs it from its own data. That needs a fresh frame."
-{ cat candidate.yaml; echo '  routes:
-    - {column: channel, values: [branch, web], accept_at_or_below: 0.05}
-    - {column: utilisation, min: 0.6, accept_at_or_below: 0}'; } >repaired.yaml
+policy repaired-scorecard.yaml >repaired.yaml
 expect 2 'no look left' developer evaluate repaired.yaml --frame "$frame"
 freeze fresh.csv 2023-12-31
 expect 0 PASS developer evaluate repaired.yaml --frame "$frame"

@@ -103,15 +103,13 @@ def test_no_route_gives_a_team_a_label_or_a_slice_figure(service):
     } <= answered
 
 
-def test_what_a_team_sees_is_the_same_whatever_the_labels(service):
+def test_what_a_team_sees_is_the_same_whatever_the_labels(service, tmp_path):
     """Two frames that differ in their outcomes alone, and in the order of their files."""
-    bank, views = Bank(service), []
-    policy = bank.policy(accept_at_or_below=1)
-    for series, table in (("one", loans().sort_values("status")), ("two", loans(south_rate=0.5)[::-1])):
-        frame = bank.frame(table, series=series, looks=2)
-        bank.validator.add(
-            "standards", {"name": series, "holdout": {"series": series, "allow_funded_only": True}}
-        )
+    views, series = [], "cards"
+    other = InProcessService(Settings(home=tmp_path / "other", database_url=None, broker_url=None))
+    for each, table in ((service, loans().sort_values("status")), (other, loans(south_rate=0.5)[::-1])):
+        bank = Bank(each)
+        policy, frame = bank.policy(accept_at_or_below=1), bank.frame(table, looks=2)
         report = f"reports/{bank.evaluate(policy, frame)['id']}"
         paths = [
             f"frames/{frame}",
@@ -122,10 +120,9 @@ def test_what_a_team_sees_is_the_same_whatever_the_labels(service):
         ]
         seen = "".join(bank.developer.get(f"/v1/{path}").text for path in paths)
         seen += json.dumps(bank.developer.gate(policy, series))
-        opaque = (
-            r'sha256:\w+|(frame|report)_[0-9a-f]{24}|"(one|two|frame_\w+)"|"seq":\d+|\d{4}-\d\d-\d\dT[\d:.]+Z'
-        )
+        opaque = r'sha256:\w+|(frame|report|token)_\w+|"seq":\d+|\d{4}-\d\d-\d\dT[\d:.]+Z'
         views.append(re.sub(opaque, "", seen))
+    other.close()
     assert views[0] == views[1]
 
 

@@ -50,24 +50,34 @@ def test_from_one_file_to_a_promotion_and_back(cldd):
     training, selection = (
         first_id(cldd(f"book add {part}.csv {BOOK}")) for part in ("training", "selection")
     )
-    frame = first_id(cldd(f"frame add frame.csv {spec('manifest', manifest())}"))
+    slip = spec("slip", manifest(good=["Fully Paid", "Default"]))
+    assert "confirm_outcome_values: true" in cldd(f"frame preview frame.csv {slip}", status=2)
+    counts = re.search(r"Loans: \d+ bad.*", cldd(f"frame preview frame.csv {spec('manifest', manifest())}"))[
+        0
+    ]
+    added = cldd(f"frame add frame.csv {spec('draft', manifest(features=['income'], looks=2))}")
+    assert counts in added
+    assert "Looks left: 3 of 3" in cldd(f"frame amend {first_id(added)} --set looks=3")
+    frame = first_id(cldd(f"frame amend {first_id(added)} manifest --set looks=1 --file frame.csv"))
     cldd(f"standard add {spec('standard', STANDARD)}")
     assert frame in cldd("frame list")
     assert "PROVISIONAL" in cldd(f"frame maturity {frame} --as-of 2020-04-01")
     assert "Loans if none default: 59" in cldd("plan --max-risk 0.05")
 
-    # The ONNX model gives 3 / income. The scores file, of the same, stands for any other model.
-    Path("model.onnx").write_bytes(model([constant("three", 3), node("Div", ["three", "x"], ["out"])]))
-    Path("sample.csv").write_text("income,pd\n30,0.1\n60,0.05\n")
+    # The ONNX model gives the true PDs. The scores file, of the same, stands for any other model.
+    constants = [constant("edge", 30), constant("high", 0.3), constant("low", 0.005)]
+    steps = [node("Less", ["x", "edge"], ["poor"]), node("Where", ["poor", "high", "low"], ["out"])]
+    Path("model.onnx").write_bytes(model([*constants, *steps]))
+    Path("sample.csv").write_text("income,pd\n29,0.3\n60,0.005\n")
     onnx = {"kind": "onnx", "file": "model.onnx", "sample": "sample.csv", "inputs": ["income"]}
     for name, checkpoint in (("new", onnx), ("old", {"kind": "scores", "file": "model.onnx"})):
         checkpoint = checkpoint | {"trained_on": training}
         spec(name, {"name": name, "checkpoint": checkpoint, "decision": {"accept_at_or_below": 0.1}})
     cldd(f"frame features {frame} features.csv")
     for source, scores in (("features.csv", "scores.csv"), ("selection.csv", "selection-scores.csv")):
-        pd.read_csv(source).assign(pd=lambda t: 3 / t.income).to_csv(scores)
+        pd.read_csv(source).assign(pd=lambda t: 0.005 + 0.295 * (t.income < 30)).to_csv(scores)
     chosen = cldd(f"threshold old --book {selection} --max-risk 0.05 --scores selection-scores.csv")
-    assert 0.1 < float(re.search(r"accept_at_or_below: (.+)", chosen)[1]) < 0.2
+    assert float(re.search(r"accept_at_or_below: (.+)", chosen)[1]) == 0.005
 
     assert cldd("promote new --standard cards", status=1).startswith("hold:no-report")
     verdict = cldd(f"evaluate new --with old --frame {frame} --scores scores.csv")

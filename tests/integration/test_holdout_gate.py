@@ -32,8 +32,14 @@ def test_a_sound_checkpoint_is_eligible_until_a_label_is_revised(any_service):
 
 def test_a_failing_slice_comes_before_the_other_reasons(bank):
     policy = bank.policy()
-    verdict = bank.evaluate(policy, bank.frame(loans(south_rate=0.4), criteria=strict(min_coverage=0.95)))
-    assert bank.reasons(policy) == ["hold:minority-quality", "hold:selective-risk", "hold:coverage"]
+    frame = bank.frame(loans(south_rate=0.4), criteria=strict(min_coverage=0.95))
+    verdict = bank.evaluate(policy, frame, spend_look=True)
+    assert bank.reasons(policy) == [
+        "hold:minority-quality",
+        "hold:selective-risk",
+        "hold:coverage",
+        "hold:miscalibrated",
+    ]
     assert {each["value"]: each["passed"] for each in bank.detail(verdict)["slices"]} == {
         "north": True,
         "south": False,
@@ -55,8 +61,8 @@ def test_a_named_slice_that_is_absent_is_a_hold(bank):
 def test_the_first_four_reasons_keep_their_order(bank):
     policy = bank.policy({**CARD, "trained_on": None})
     frame = bank.frame(loans(south_rate=0.15), metric_revision="another")
-    bank.evaluate(policy, frame)
     ok(bank.validator.post(f"/v1/frames/{frame}/retire", json={"reason": "Spent."}))
+    bank.evaluate(policy, frame)
     first = ["hold:not-blind", "hold:frame-integrity", "hold:metric-revision", "hold:minority-quality"]
     assert bank.reasons(policy)[:4] == first
 
@@ -71,7 +77,8 @@ def test_the_first_four_reasons_keep_their_order(bank):
 )
 def test_a_training_book_that_is_not_apart_fails_integrity(bank, table, form, fault):
     policy = bank.policy({**CARD, "trained_on": bank.book(table, **form)})
-    bank.evaluate(policy, bank.frame())
+    refused = bank.submit(policy, frame := bank.frame())
+    assert (refused.status_code, fault in refused.json()["detail"], bank.looks_spent(frame)) == (409, True, 0)
     answer = bank.pipeline.gate(policy, "cards")
     assert answer["reasons"] == ["hold:frame-integrity"]
     assert fault in answer["explanations"][0]
@@ -83,7 +90,7 @@ def test_any_other_book_of_the_team_counts_too(bank, added):
     if added == "after":
         assert bank.evaluate(policy, frame)["verdict"] == "pass"
     bank.book(loans().head(60), decided_at="issued")
-    bank.evaluate(policy, frame)
+    bank.submit(policy, frame)
     assert bank.reasons(policy) == ["hold:frame-integrity"]
 
 
@@ -106,7 +113,9 @@ def test_an_immature_frame_is_refused_uncharged_and_only_validators_see_provisio
 
 def test_moving_the_date_alone_ripens_no_good_label(bank):
     policy, frame = bank.policy(), bank.frame(as_of="2020-04-15")
-    assert ok(bank.labels(frame, None))["mature"]
+    labelled = ok(bank.labels(frame, None))
+    assert labelled["mature"]
+    ok(bank.amend(frame, accept_unresolved=labelled["outcomes"]["unresolved"]))
     assert bank.detail(bank.evaluate(policy, frame))["risk"]["labelled"]["unresolved"] > 300
     assert "hold:selective-risk" in bank.reasons(policy)
 
@@ -131,11 +140,12 @@ def test_swap_ins_are_bounded_or_held(bank, explored, stress, basis, reasons):
     table = loans(rows=2000).assign(funded=lambda t: (t.income > 40).astype(int))
     table["explored"] = (table.funded == 0) & (np.random.default_rng(1).random(len(table)) < explored)
     columns = with_columns(funded="funded", explored="explored")
+    assumed = {"stress_multiple": stress, "explore_probability": explored or None}
     frame = bank.frame(
-        table, population="applicants", columns=columns, stress_multiple=stress, criteria={"max_risk": 0.05}
+        table, population="applicants", columns=columns, criteria={"max_risk": 0.05}, **assumed
     )
     policy = bank.policy()
-    detail = bank.detail(bank.evaluate(policy, frame))
+    detail = bank.detail(bank.evaluate(policy, frame, spend_look=True))
     risk, swap_ins = detail["risk"], table.query("30 <= income <= 40")
     assert (risk["swap_in_basis"], bank.reasons(policy)) == (basis, reasons)
     assert (risk["swap_ins"], risk["unlabelled_swap_ins"]) == (len(swap_ins), (~swap_ins.explored).sum())
@@ -152,14 +162,12 @@ def test_a_challenger_that_ranks_worse_is_held_and_an_identical_one_is_not_super
     bands = [{"below": 30, "points": 500}, {"below": 70, "points": 700}, {"points": 400}]
     muddled = bank.policy({"kind": "scorecard", "characteristics": [{"column": "income", "bands": bands}]})
     bank.evaluate(muddled, frame)
-    assert bank.reasons(muddled, bank.validator) == ["hold:worse-than-incumbent"]
+    assert bank.reasons(muddled, bank.validator) == ["hold:worse-than-incumbent", "hold:miscalibrated"]
 
     verdict = bank.evaluate(bank.policy(), frame, incumbent_id=bank.policy(name="twin"))
     twin = bank.detail(verdict)["paired"][1]
     assert (verdict["verdict"], twin["superior"]) == ("pass", False)
-    assert {
-        tuple(d["difference"][k] for k in ("low", "value", "high")) for d in twin["differences"].values()
-    } == {(0, 0, 0)}
+    assert {each["difference"]["value"] for each in twin["differences"].values()} == {0}
     assert [cell["rows"] for cell in twin["cells"][1:3]] == [0, 0]
 
 
@@ -168,7 +176,7 @@ def test_only_the_newest_frame_counts_and_it_may_not_reuse_rows(bank):
     bank.evaluate(policy, first)
     assert bank.send_frame(pd.concat([loans("g"), loans().head(1)])).json()["code"] == "rows-reused"
     assert bank.send_frame(columns=with_columns("id")).json()["code"] == "rows-reused"
-    second = ok(bank.send_frame(loans("g", seed=1).query("income > 20")))
+    second = ok(bank.send_frame(loans("g").query("income > 20")))
     assert (second["predecessor"], bank.reasons(policy)) == (first, ["hold:no-report"])
     (change,) = bank.detail(bank.evaluate(policy, second["id"]))["population_change"]
     assert change["earlier_frame_id"] == first
@@ -200,7 +208,7 @@ def test_a_threshold_is_chosen_on_a_book_that_the_model_has_not_seen(bank):
     bank.service.work()
     report = ok(bank.developer.get(f"/v1/reports/{job['report_id']}"))
     assert [step["passed"] for step in report["steps"]] == [True, False]
-    assert report["threshold"] == pytest.approx(1 / (1 + 50 * 2**5))
+    assert report["threshold"] == pytest.approx(1 / (1 + 50 * 2**2))
 
 
 @pytest.mark.parametrize("name", ["=1+1", "<b>x</b>"])

@@ -51,15 +51,14 @@ def test_with_several_looks_a_team_sees_a_bare_hold_and_a_pass_ends_them(bank):
 
 def test_a_failed_integrity_check_does_not_tell_whether_the_labels_would_have_passed(bank):
     frame, untraced = bank.frame(looks=2), {**CARD, "trained_on": None}
-    sound, unsound = (bank.evaluate(bank.policy(untraced, accept_at_or_below=at), frame) for at in (0.05, 1))
-    assert (
-        sound["candidates"][0]["reasons"] == unsound["candidates"][0]["reasons"] == ["hold:frame-integrity"]
-    )
+    sound, unsound = (bank.policy(untraced, accept_at_or_below=at) for at in (0.05, 1))
+    assert bank.submit(sound, frame).json() == bank.submit(unsound, frame).json()
+    assert bank.reasons(sound) == bank.reasons(unsound) == ["hold:frame-integrity"]
 
 
 def test_forty_concurrent_submissions_spend_exactly_three_looks(any_service):
     bank = Bank(any_service)
-    frame = bank.frame(loans(rows=200), looks=3)
+    frame = bank.frame(loans(rows=600), looks=3)
     policies = [bank.policy(accept_at_or_below=0.01 + number / 1000) for number in range(40)]
     with ThreadPoolExecutor(40) as pool:
         statuses = list(pool.map(lambda policy: bank.submit(policy, frame).status_code, policies))

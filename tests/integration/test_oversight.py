@@ -41,7 +41,7 @@ def test_a_policy_that_a_validator_sends_belongs_to_the_team_that_trained_it(ser
     checkpoint = {"trained_on": bank.training, **CARD}
     spec = {"name": "challenger", "checkpoint": checkpoint, "decision": {"accept_at_or_below": 0.05}}
     policy = bank.validator.add("policies", spec)["id"]
-    bank.evaluate(policy, frame, by=bank.validator)
+    assert bank.submit(policy, frame, by=bank.validator).json()["code"] == "frame-integrity"
 
     for user in (bank.validator, bank.pipeline):
         answer = user.add("gate", {"policy": spec, "standard": "cards"})

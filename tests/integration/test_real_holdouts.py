@@ -54,6 +54,7 @@ CASES = {
             "good": ["Fully Paid"],
             "as_of": "2019-03-31",
             "outcome_window_days": 60,
+            "accept_unresolved": 600,
         },
     },
     "card-applications.csv": {
@@ -85,7 +86,7 @@ def exported(pipeline, case):
 @pytest.mark.parametrize(
     ("file", "max_risk", "reasons"),
     [
-        ("sba-loans.csv", 0.05, ["hold:selective-risk"]),  # its newest loans met the recession
+        ("sba-loans.csv", 0.05, ["hold:selective-risk", "hold:miscalibrated"]),  # it met the recession
         ("lending-club-2019.csv", 0.2, ["hold:selective-risk"]),  # most of its newest are still running
         ("card-applications.csv", 0.15, ["hold:unlabelled-swap-ins"]),
     ],
@@ -122,7 +123,7 @@ def test_an_exported_pipeline_is_judged_as_scikit_learn_would_judge_it(
         frame_id = ok(bank.validator.post("/v1/frames", data=sent, files=as_file(rows.read())))["id"]
     checkpoint = {"kind": "onnx", "trained_on": trained_on, "digest": bank.upload(exported(pipeline, case))}
     policy = bank.policy(checkpoint | {"sample_digest": bank.upload(sample)}, accept_at_or_below=0.15)
-    detail = bank.detail(bank.evaluate(policy, frame_id))
+    detail = bank.detail(bank.evaluate(policy, frame_id, spend_look=True))
 
     table, bad, known = labelled(frame)
     if "event_at" in columns:

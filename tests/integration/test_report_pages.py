@@ -114,7 +114,7 @@ def test_a_validators_page_has_the_detail_and_the_ledger_has_the_look(gallery):
     assert f"region: {HIDDEN_SLICE}" in text
     for each in detail["candidates"][0]["slices"]:
         assert f"{each['risk']['upper']:.2%}" in text
-    assert "held because a slice falls short" in text_of(gallery.page("held", gallery.validator))
+    assert "Some slice misses its criteria" in text_of(gallery.page("held", gallery.validator))
 
 
 def test_a_page_takes_no_detail_but_its_own(gallery):

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from cldd_core import __version__
+from cldd_core.gate import packet
 from cldd_core.settings import Settings
 from cldd_core.store.database import Database
 from cldd_migrations import backup, schema
@@ -33,7 +34,17 @@ def test_a_released_database_gives_the_same_answers_and_finishes_its_job(version
     with closing(InProcessService(settings)) as service:
         validator = service.user("validator", "risk")
         assert ok(validator.get("/v1/verification", params={"head": expected["head"]}))["faults"] == []
-        assert answers(validator) == expected["answers"]
+        found = answers(validator)
+        for question, answer in expected["answers"]["gate"].items():
+            if question.endswith(" release"):  # its frame pins the first metric revision
+                reasons = ["hold:metric-revision", *answer["reasons"]]
+                assert found["gate"][question] == answer | {"eligible": False, "reasons": reasons}
+                found["gate"][question] = answer
+        assert found == expected["answers"]
+        promotion = ok(validator.get("/v1/promotions/live"))[0]
+        file = validator.get(f"/v1/promotions/{promotion['id']}/packet").content
+        assert packet.verify(file, promotion["packet_digest"]).faults == []
+        assert validator.get(f"/v1/reports/{expected['ids']['evaluation_id']}/report.html").is_success
         assert {answer["eligible"] for answer in expected["answers"]["gate"].values()} == {True, False}
 
         _, again = service.user(team=TEAM).qualify(SOUND, name="the same recipe")

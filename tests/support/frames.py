@@ -6,7 +6,8 @@ import pandas as pd
 from cldd_core.books.table import from_frame
 from cldd_core.canonical import digest
 from cldd_core.holdout.decisions import Scored
-from cldd_core.holdout.freezing import freeze
+from cldd_core.holdout.frame_checks import refuse
+from cldd_core.holdout.freezing import freeze, problems
 from cldd_core.holdout.labels import standing
 from cldd_core.holdout.maturity import report
 from cldd_core.jobs import InMemory
@@ -33,7 +34,8 @@ class Frozen:
             table = pd.DataFrame({"x": 1.0, **table})
         if isinstance(table, pd.DataFrame):
             table = from_frame(table, self.manifest)
-        self.frame, events = freeze(table, self.manifest, b"secret")
+        self.frame, events, written = freeze(table, self.manifest, b"secret")
+        refuse(problems(self.frame, self.manifest, events, written))
         self.batches = [events]
 
     def known(self, as_of=None):

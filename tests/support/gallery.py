@@ -50,6 +50,7 @@ MANIFEST = {
     "good": ["good"],
     "as_of": "2022-06-30",
     "outcome_window_days": 90,
+    "explore_probability": 0.3,
     "looks": 3,
     "criteria": {"max_risk": 0.2, "slices": [{"column": "region"}]},
 }
@@ -140,7 +141,7 @@ def _add_holdout(gallery, book):
         policy = gallery.ids[name] = gallery.developer.add(
             "policies", scorecard_policy(name, book, threshold)
         )["id"]
-        gallery.run(name, "evaluations", {"frame_id": frame, "policy_id": policy})
+        gallery.run(name, "evaluations", {"frame_id": frame, "policy_id": policy, "spend_look": True})
     gallery.run(
         "threshold",
         "thresholds",

@@ -5,20 +5,24 @@ import json
 import numpy as np
 import pandas as pd
 
+from cldd_core.canonical import digest
 from tests.support.service import User
 
-# Only income matters: 700 points are accepted and 500 are not.
+# Only income matters: 640 points are a PD of 0.5% and accepted, and 510 are 31% and not.
 CARD = {
     "kind": "scorecard",
-    "characteristics": [{"column": "income", "bands": [{"below": 30, "points": 500}, {"points": 700}]}],
+    "characteristics": [{"column": "income", "bands": [{"below": 30, "points": 510}, {"points": 640}]}],
 }
 BOOK = {"outcome": "status", "bad": "Charged Off", "id": "loan", "entity": "customer", "decided_at": "issued"}
 STANDARD = {"name": "cards", "holdout": {"series": "cards", "allow_funded_only": True}}
 
 
-def loans(prefix="f", rows=1200, start="2020-01-01", seed=0, south_rate=0.005):
-    """Incomes under 30 default at 30%, and the others at 0.5%, or in the south at `south_rate`."""
-    rng = np.random.default_rng(seed)
+def loans(prefix="f", rows=1200, start="2020-01-01", seed=None, south_rate=0.005):
+    """Incomes under 30 default at 30%, and the others at 0.5%, or in the south at `south_rate`.
+
+    Each prefix has its own loans, unless `seed` says whose to copy.
+    """
+    rng = np.random.default_rng(seed if seed is not None else 0 if prefix == "f" else list(prefix.encode()))
     income, region = rng.uniform(10, 100, rows).round(3), rng.choice(["north", "south"], rows, p=[0.8, 0.2])
     risk = np.where(income < 30, 0.3, np.where(region == "south", south_rate, 0.005))
     return pd.DataFrame(
@@ -91,6 +95,11 @@ class Bank:
     def frame(self, table=None, **changes):
         return ok(self.send_frame(table, **changes))["id"]
 
+    def amend(self, frame, table=None, **changes):
+        files = None if table is None else as_file(table)
+        form = {"changes": json.dumps(changes)}
+        return self.validator.post(f"/v1/frames/{frame}/amendments", data=form, files=files)
+
     def labels(self, frame, table, as_of="2022-01-31", **form):
         files = None if table is None else as_file(table)
         return self.validator.post(f"/v1/frames/{frame}/labels", data={"as_of": as_of, **form}, files=files)
@@ -116,6 +125,12 @@ class Bank:
         report_id = ok(self.submit(policy, frame, **more))["report_id"]
         self.service.work()
         return ok((more.get("by") or self.developer).get(f"/v1/reports/{report_id}"))
+
+    def scored(self, table, cutoff, name="scored", **checkpoint):
+        """A policy whose PDs are the column `pd`, and the part of a request that sends them."""
+        model = {"kind": "scores", "digest": digest(name.encode()), **checkpoint}
+        policy = self.policy(model, name, accept_at_or_below=cutoff)
+        return policy, {"scores": {policy: self.upload(table[["loan", "pd"]])}}
 
     def detail(self, verdict):
         return ok(self.validator.get(f"/v1/reports/{verdict['id']}/detail"))["candidates"][0]

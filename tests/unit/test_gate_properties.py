@@ -5,9 +5,12 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cldd_core.gate.decide import Facts, Holdout, Missing, decide
+from cldd_core.gate.decide import decide
+from cldd_core.gate.evidence import Evaluation, Evidence, Holdout, Missing, Qualification
+from cldd_core.specs.manifest import METRIC_REVISION
 from cldd_core.specs.standard import Standard
 
+OURS, THEIRS = ("sha256:" + digit * 64 for digit in "01")
 FIRST = ["hold:not-blind", "hold:frame-integrity", "hold:metric-revision", "hold:minority-quality"]
 
 # Each flaw, the part of a standard that makes it matter, and the reason that it must give.
@@ -47,7 +50,10 @@ def facts(flaws, asked, untrue=False):
         "applicants_check": {"inside": pick("outside envelope", untrue, True)},
     }
     candidate = {
-        "policy_digest": pick("another policy", "theirs", "ours"),
+        "policy_id": "policy_1",
+        "policy_digest": pick("another policy", THEIRS, OURS),
+        "scores_digest": None,
+        "integrity_faults": [],
         "verdict": pick("slice fails", "hold", "pass"),
         "reasons": pick("slice fails", ["hold:minority-quality"], []),
     }
@@ -55,27 +61,28 @@ def facts(flaws, asked, untrue=False):
         "id": "report_e",
         "frame_id": pick("older frame", "frame_0", "frame_1"),
         "provisional": "provisional" in flaws,
-        "metric_revision": pick("other metrics", "0", "1"),
+        "metric_revision": pick("other metrics", "holdout-1", METRIC_REVISION),
+        "looks": 1,
         "label_snapshot": pick("labels revised", "then", "now"),
         "compared_with": pick("unpaired", [], ["live"]),
         "candidates": [candidate],
         "notes": [],
     }
     manifest = SimpleNamespace(
-        population=pick("funded only", "funded-only", "applicants"), metric_revision="1"
+        population=pick("funded only", "funded-only", "applicants"), metric_revision=METRIC_REVISION
     )
     holdout = Holdout(
         frame=SimpleNamespace(id="frame_1", manifest=manifest),
         labels=SimpleNamespace(mature="immature" not in flaws, label_snapshot="now"),
         blind="exposed" not in flaws,
-        evaluation=pick("not evaluated", Missing("None."), evaluation),
+        evaluation=pick("not evaluated", Missing("None."), Evaluation.of(evaluation)),
         overlap=pick("overlap", "It shares a customer.", None),
         live_digest="live",
     )
-    return Facts(
-        policy=SimpleNamespace(id="policy_1", policy_digest="ours", checkpoint="holdout" in asked),
+    return Evidence(
+        policy=SimpleNamespace(id="policy_1", policy_digest=OURS, checkpoint="holdout" in asked),
         standard=Standard.parse({"name": "s", **{part: REQUIREMENTS[part] for part in asked}}),
-        qualification=pick("not qualified", Missing("None."), qualification),
+        qualification=pick("not qualified", Missing("None."), Qualification.of(qualification)),
         holdout=holdout,
     )
 
@@ -86,6 +93,8 @@ def test_eligible_means_no_flaw_and_a_hold_names_only_real_ones_in_order(flaws, 
     answer = decide(facts(flaws, asked, untrue))
     expected = {reason for part, reason in map(FLAWS.get, flaws) if part in asked}
     assert answer.eligible == (not expected)
+    if "frontier" in asked and untrue is not False and flaws & {"frontier short", "outside envelope"}:
+        expected.add("hold:no-report")  # a report whose answer is not a boolean is no evidence
     assert set(answer.reasons) <= expected
     if "hold:no-report" not in expected:  # with no report, its own flaws cannot be seen
         assert set(answer.reasons) == expected
@@ -99,4 +108,4 @@ def test_eligible_means_no_flaw_and_a_hold_names_only_real_ones_in_order(flaws, 
 @given(parts)
 def test_no_facts_are_never_enough(asked):
     sound = facts(set(), asked)
-    assert decide(Facts(sound.policy, sound.standard)).reasons == ["hold:no-report"]
+    assert decide(Evidence(sound.policy, sound.standard)).reasons == ["hold:no-report"]

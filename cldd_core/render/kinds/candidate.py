@@ -1,5 +1,6 @@
 """One candidate's figures on a frame. For validators only."""
 
+from cldd_core.gate import reasons
 from cldd_core.render import words
 from cldd_core.render.blocks import (
     Block,
@@ -18,12 +19,13 @@ from cldd_core.render.blocks import (
 )
 from cldd_core.render.kinds.bands import Spell, panels_of
 from cldd_core.render.kinds.outcomes import maturity_section
-from cldd_core.specs import reasons
 from cldd_core.specs.evaluation_detail import (
     Battery,
     Bound,
+    CandidateChecks,
     CandidateDetail,
     Estimate,
+    ModelQuality,
     Paired,
     Risk,
     SwapCell,
@@ -70,7 +72,10 @@ def figures(detail: CandidateDetail) -> list[Figure]:
     ]
 
 
-def sections(detail: CandidateDetail) -> list[Section]:
+def sections(detail: CandidateChecks) -> list[Section]:
+    if not isinstance(detail, CandidateDetail):
+        lead = "No label was read. These are the checks as they would stand if no loan defaulted."
+        return [Section("Against the criteria", lead, [_checks(detail, "")])]
     return [
         Section(
             "Against the criteria", "The criteria were frozen before any model was scored.", _criteria(detail)
@@ -78,13 +83,18 @@ def sections(detail: CandidateDetail) -> list[Section]:
         Section("Swap-ins", SWAP_IN_BASES[detail.risk.swap_in_basis], _swap_ins(detail)),
         Section(
             "Against the incumbent",
-            "Both on the same rows. Rates, scores and profit count labelled loans only. Intervals are 95%.",
+            "Both on the same rows. Rates, scores and profit count labelled loans only, weighted by chance. "
+            "Intervals are 95%.",
             [block for paired in detail.paired for block in (_swaps(paired), _differences(paired))],
         ),
         Section(
             "Ranking and calibration",
             f"On {words.plural(detail.battery.loans, 'mature, resolved loan')}. Intervals are 95%.",
-            [*_battery(detail.battery), Bullets("Population change", _drift(detail))],
+            [
+                *_battery(detail.battery),
+                *_calibration(detail.quality),
+                Bullets("Population change", _drift(detail)),
+            ],
         ),
         maturity_section(detail.maturity),
     ]
@@ -120,10 +130,17 @@ def _criteria(detail: CandidateDetail) -> list[Block]:
         ],
         labels=2,
     )
-    checks = Table(
-        "Overall checks, and any that a slice failed",
+    caption = (
         f"{words.percent(detail.review_share)} go to review. {detail.overloaded:,} rows met a full queue, "
-        f"and {detail.disallowed:,} had an input that the policy does not allow.",
+        f"and {detail.disallowed:,} had an input that the policy does not allow."
+    )
+    return [Bullets("Integrity faults", detail.integrity_faults), bounds, _checks(detail, caption)]
+
+
+def _checks(detail: CandidateChecks, caption: str) -> Table:
+    return Table(
+        "Overall checks, and any that a slice failed",
+        caption,
         ["Check", "Result", "Value", "Limit"],
         [
             [
@@ -137,7 +154,25 @@ def _criteria(detail: CandidateDetail) -> list[Block]:
         ],
         labels=2,
     )
-    return [Bullets("Integrity faults", detail.integrity_faults), bounds, checks]
+
+
+def _calibration(quality: ModelQuality | None) -> list[Block]:
+    if not (quality and quality.groups):
+        return []
+    rows: list[Row] = [
+        [
+            group.name,
+            words.count(group.loans),
+            words.percent(group.mean_pd, 2),
+            Cell(words.percent(group.rate, 2), note=words.interval(group.low, group.high, words.percent)),
+            f"{group.error:,.2f}x" if group.error > 1 else "none",
+        ]
+        for group in quality.groups
+    ]
+    caption = "An error is how many times too low or too high the PD is shown to be, beyond sampling noise."
+    return [
+        Table("The calibration check", caption, ["Loans", "Count", "Mean PD", "Default rate", "Error"], rows)
+    ]
 
 
 def _swap_ins(detail: CandidateDetail) -> list[Block]:
@@ -167,7 +202,9 @@ def _swap_ins(detail: CandidateDetail) -> list[Block]:
         Figure(
             "Declines to fund to settle it", words.count(cost.declines_to_fund), cost.undefined or assumed
         ),
-        Figure("Expected loss on them", words.amount(cost.expected_loss)),
+        Figure(
+            "Expected loss on them", words.amount(cost.expected_loss), f"net {words.amount(cost.net_cost)}"
+        ),
     ]
     return [Figures(settling), table]
 
@@ -180,6 +217,7 @@ def _swaps(paired: Paired) -> Swaps:
         if not cell.labelled:
             return Figure(label, words.count(cell.rows), "no labels")
         known = f"{words.percent(cell.rate)} bad, of {cell.labelled:,} labelled"
+        known += f"\n{cell.no_chance:,} had no chance of a label" if cell.no_chance else ""
         return Figure(label, words.count(cell.rows), f"{known}\nprofit {words.amount(cell.profit)}")
 
     return Swaps(
@@ -196,7 +234,8 @@ def _differences(paired: Paired) -> Table:
     for key, (name, spell) in DIFFERENCES.items():
         if found := paired.differences.get(key):
             change = found.difference
-            difference = Cell(spell(change.value), note=words.interval(change.low, change.high, spell))
+            spread = "" if change.low == change.high else words.interval(change.low, change.high, spell)
+            difference = Cell(spell(change.value), note=spread)
             rows.append(
                 [
                     Cell(name, note=change.undefined or ""),
@@ -206,7 +245,8 @@ def _differences(paired: Paired) -> Table:
                 ]
             )
     title = "It is shown to rank better" if paired.superior else "It is not shown to rank better"
-    return Table(title, "", ["Figure", "Challenger", "Incumbent", "Difference"], rows, half=True)
+    caption = "The decisions are the same." if paired.same_decisions else ""
+    return Table(title, caption, ["Figure", "Challenger", "Incumbent", "Difference"], rows, half=True)
 
 
 def _estimate(name: str, estimate: Estimate) -> Figure:

@@ -2,25 +2,14 @@
 
 from dataclasses import replace
 
+from cldd_core.gate.reasons import REASONS
 from cldd_core.render import words
 from cldd_core.render.blocks import Cell, Figure, Page, Section, Table
 from cldd_core.render.kinds import candidate
 from cldd_core.render.kinds.setting import criteria_facts
-from cldd_core.specs import reasons as holds
 from cldd_core.specs.evaluation import CandidateVerdict, Verdict
-from cldd_core.specs.evaluation_detail import Detail
+from cldd_core.specs.evaluation_detail import CandidateDetail, Detail
 
-HOLDS = {
-    holds.UNDISCLOSED: "the reason is kept from the team, so that the frame stays blind for its other looks",
-    holds.NOT_BLIND: "the frame is no longer blind",
-    holds.FRAME_INTEGRITY: "the frame is immature, or is not shown to be apart from the training data",
-    holds.METRIC_REVISION: "the frame pins another revision of the metrics",
-    holds.MINORITY_QUALITY: "a slice falls short of its criteria",
-    holds.SELECTIVE_RISK: "defaults among the accepted are not shown to be within the limit",
-    holds.COVERAGE: "it accepts too few, or sends too many to review",
-    holds.UNLABELLED_SWAP_INS: "it accepts declines whose risk nothing bounds",
-    holds.WORSE_THAN_INCUMBENT: "it does not stand up to the incumbent",
-}
 CAVEATS = (
     "The verdict is about applicants like the frame's. Who applies may change, and so may the economy.",
     "It covers this model with this decision rule. Another threshold or calibration needs a new test.",
@@ -81,13 +70,14 @@ def _with_detail(page: Page, report: Verdict, detail: Detail) -> Page:
         for number, each in enumerate(detail.candidates, 1)
         for section in candidate.sections(each)
     ]
+    single = first if alone and isinstance(first, CandidateDetail) else None
     notes = [*page.not_claimed, *(note for each in detail.candidates for note in each.notes)]
     return replace(
         page,
         boundary=words.sentences(
-            candidate.statement(first) if alone else None, _statement(report, first.reasons)
+            candidate.statement(single) if single else None, _statement(report, first.reasons)
         ),
-        figures=[*candidate.figures(first), page.figures[0]] if alone else page.figures,
+        figures=[*candidate.figures(single), page.figures[0]] if single else page.figures,
         sections=sections if alone else [*page.sections, *sections],
         assumptions=[
             *((f"Candidate {n}", each.policy_id) for n, each in enumerate(detail.candidates, 1)),
@@ -105,11 +95,11 @@ def _statement(report: Verdict, reasons: list[str]) -> str:
         return "The candidates were registered together, so they shared one look and split its alpha."
     if not reasons:
         return "It met every criterion that was frozen with the frame."
-    return f"It is held{': ' if reasons == [holds.UNDISCLOSED] else ' because '}{_explained(reasons)}."
+    return " ".join(REASONS[code].cause for code in reasons)
 
 
 def _explained(reasons: list[str]) -> str:
-    return "; and ".join(HOLDS.get(reason, reason) for reason in reasons)
+    return " ".join(REASONS[code].explain() for code in reasons)
 
 
 def _row(each: CandidateVerdict) -> list[str | Cell]:

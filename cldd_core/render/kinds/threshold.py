@@ -50,11 +50,12 @@ def threshold(document: object) -> Page:
 
 def _statement(chosen: ThresholdStep, report: ThresholdReport) -> str:
     bound, swap_ins = chosen.bound, chosen.unlabelled_swap_ins
+    stop = "The labels end there." if report.steps[-1].past_labels else "The next threshold failed."
     return words.sentences(
-        f"Of the {words.plural(bound.loans, 'loan')} that it accepts, {bound.bad:,} count as bad: "
+        f"Of the {words.plural(bound.loans, 'row')} that it accepts, {bound.bad:,} defaulted: "
         f"at most {words.percent(bound.upper, 2)} with {words.limit(1 - report.request.alpha)} confidence.",
-        f"It also accepts {words.plural(swap_ins, 'decline')} with no label." if swap_ins else None,
-        "The next threshold failed." if chosen != report.steps[-1] else "Nothing looser was tested.",
+        f"It accepts {words.plural(swap_ins, 'decline')} with no label." if swap_ins else None,
+        stop if chosen != report.steps[-1] else "Nothing looser was tested.",
     )
 
 
@@ -84,7 +85,9 @@ def _steps(report: ThresholdReport) -> Table:
         [
             [
                 f"{step.threshold:.4g}",
-                Cell("passed", "pass") if step.passed else Cell("failed", "fail"),
+                Cell("passed", "pass")
+                if step.passed
+                else Cell("past the labels" if step.past_labels else "failed", "fail"),
                 words.percent(step.coverage),
                 words.count(step.bound.loans),
                 words.count(step.bound.bad),

@@ -31,6 +31,14 @@ def start_evaluation(service: Parts, caller: Who, response: Response, request: E
     return accepted(service, response, evaluations.submit(service.db, caller, request))
 
 
+@router.post("/reports/{report_id}/rejudge", status_code=202, openapi_extra=submits)
+def rejudge(service: Parts, caller: Who, response: Response, report_id: Id) -> Job:
+    """Judge an evaluation of an earlier metric revision again, at no look. Its holds stand."""
+    from cldd_core.registry import rejudging
+
+    return accepted(service, response, rejudging.submit(service.db, caller, report_id))
+
+
 @router.get("/reports/{report_id}/detail", response_model=SealedDetail)
 def get_detail(db: Db, caller: Who, report_id: Id) -> Response:
     """An evaluation's figures: for validators, and for its team once they are released."""

@@ -9,7 +9,15 @@ from cldd_core.errors import BadInput
 from cldd_core.registry import audit, disclosure, frames
 from cldd_core.registry.access import Permission
 from cldd_core.specs.base import Digest, Id, Spec
-from cldd_core.specs.frame import Exposures, LabelUpdate, MaturityReport, Retirement, StoredFrame
+from cldd_core.specs.frame import (
+    Amendment,
+    Exposures,
+    FramePreview,
+    LabelUpdate,
+    MaturityReport,
+    Retirement,
+    StoredFrame,
+)
 from cldd_core.specs.ledger import LedgerPage
 from cldd_core.specs.manifest import Manifest
 from cldd_service.api.context import Db, Limit, Offset, Who, guarded_router, needs
@@ -29,6 +37,13 @@ class FrameUpload(Spec):
     """The manifest, as JSON."""
 
 
+class AmendmentUpload(Spec):
+    changes: UploadFile | str
+    """Keys of the manifest, as JSON. Each replaces that key whole."""
+    file: UploadFile | None = None
+    """The table again, for a change to its rows or to how they are read. The frame then gets a new ID."""
+
+
 class LabelUpload(LabelUpdate):
     file: UploadFile | None = None
     """The ID and outcome columns, and the dates of labels if the manifest names them."""
@@ -39,13 +54,31 @@ def add_frame(db: Db, caller: Who, form: Annotated[FrameUpload, multipart]) -> S
     """Freeze a frame as the newest of its series. The same table and manifest give the same ID."""
     from cldd_core.registry import freezing  # loads pandas
 
-    sent = form.manifest if isinstance(form.manifest, str) else form.manifest.file.read(MAX_MANIFEST_BYTES)
-    try:
-        manifest = Manifest.parse(json.loads(sent))
-    except (ValueError, RecursionError):
-        raise BadInput("This is not JSON.", field="manifest", remedy="Send the manifest as JSON.") from None
+    manifest = Manifest.parse(_from_json(form.manifest, "manifest"))
     with on_disk(form.file) as path:
         return freezing.add(db, caller, path, manifest)
+
+
+@router.post("/frame-previews", openapi_extra=governs, max_body_size=MAX_UPLOAD_BYTES)
+def preview_frame(db: Db, caller: Who, form: Annotated[FrameUpload, multipart]) -> FramePreview:
+    """How a table's loans would count and why, and what would stop it being frozen. Nothing is stored."""
+    from cldd_core.registry import freezing
+
+    manifest = Manifest.parse(_from_json(form.manifest, "manifest"))
+    with on_disk(form.file) as path:
+        return freezing.preview(db, caller, path, manifest)
+
+
+@router.post("/frames/{frame_id}/amendments", openapi_extra=governs, max_body_size=MAX_UPLOAD_BYTES)
+def amend_frame(
+    db: Db, caller: Who, frame_id: Id, form: Annotated[AmendmentUpload, multipart]
+) -> StoredFrame:
+    """Correct a frame that nobody has looked at, or confirm something about any blind frame."""
+    from cldd_core.registry import amendments
+
+    amendment = Amendment.parse({"changes": _from_json(form.changes, "changes")})
+    with on_disk(form.file) if form.file else nullcontext() as path:
+        return amendments.amend(db, caller, frame_id, amendment, path)
 
 
 @router.get("/frames")
@@ -102,3 +135,10 @@ def import_exposures(db: Db, caller: Who, frame_id: Id, exposures: Exposures) ->
 def retire_frame(db: Db, caller: Who, frame_id: Id, retirement: Retirement) -> StoredFrame:
     """Make the frame `regression` for good. It stays usable for diagnosis."""
     return frames.retire(db, caller, frame_id, retirement)
+
+
+def _from_json(sent: UploadFile | str, field: str) -> object:
+    try:
+        return json.loads(sent if isinstance(sent, str) else sent.file.read(MAX_MANIFEST_BYTES))
+    except (ValueError, RecursionError):
+        raise BadInput("This is not JSON.", field=field, remedy=f"Send the {field} as JSON.") from None

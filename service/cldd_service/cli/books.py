@@ -48,6 +48,9 @@ def add_book(
     decimal: str | None = typer.Option(None, metavar="point|comma", help="The decimal mark."),
     percent: str | None = typer.Option(None, metavar="fraction|points", help="12.5% as 0.125, or as 12.5."),
     date_order: str | None = typer.Option(None, metavar="day-first|month-first", help="For 01/02/2024."),
+    date_origin: str | None = typer.Option(
+        None, metavar="spreadsheet|sas|unix", help="For dates as numbers."
+    ),
     sheet: str | None = typer.Option(None, metavar="NAME", help="The worksheet to read."),
     encoding: str | None = typer.Option(None, metavar="NAME", help="For text that is not UTF-8 or UTF-16."),
     starter: bool = typer.Option(False, "--starter", help="Also write standard.yaml and policy.yaml here."),

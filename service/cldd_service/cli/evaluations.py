@@ -40,11 +40,15 @@ def evaluate(
         bool, typer.Option("--provisional", help="For validators: figures that cost no look and cannot pass.")
     ] = False,
     as_of: AsOf = None,
+    spend_look: Annotated[
+        bool,
+        typer.Option("--spend-look", help="Spend the look for its figures, even if it cannot be eligible."),
+    ] = False,
     csv: CsvFile = None,
     html: HtmlFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Judge a policy's checkpoint on a frame. It spends a look."""
+    """Judge a policy's checkpoint on a frame. It spends a look, unless no outcomes could give a pass."""
     with connect(runs_job=True) as service:
         stored = [
             stored_policy(service, each) for each in (policy, *(others or []), *filter(None, [incumbent]))
@@ -62,8 +66,16 @@ def evaluate(
             "scores": {key: upload(service, file) for key, file in zip(scored, files, strict=True)},
             "provisional": provisional,
             "as_of": as_of,
+            "spend_look": spend_look,
         }
         deliver(service, submit(service, "/v1/evaluations", request), as_json, csv, html)
+
+
+@commands.command()
+def rejudge(report_id: ReportId, csv: CsvFile = None, html: HtmlFile = None, as_json: AsJson = False) -> None:
+    """Judge an evaluation of an earlier metric revision again, at no look. Its holds stand."""
+    with connect(runs_job=True) as service:
+        deliver(service, submit(service, f"/v1/reports/{report_id}/rejudge", None), as_json, csv, html)
 
 
 @commands.command()
@@ -112,18 +124,21 @@ def plan(
     context: typer.Context,
     max_risk: MaxRisk,
     true_rate: Annotated[
-        float | None, typer.Option(help="The rate that you expect. Default: half the limit.")
+        float | None, typer.Option(help="The rate that you expect, swap-ins aside. Default: half the limit.")
     ] = None,
     alpha: float = 0.05,
     looks: int = 1,
     power: Annotated[float, typer.Option(help="The chance of passing that you want.")] = 0.8,
-    loans: Annotated[int | None, typer.Option(help="The accepted loans that you have.")] = None,
+    loans: Annotated[
+        int | None, typer.Option(help="The accepted loans that you have, swap-ins aside.")
+    ] = None,
     swap_in_share: Annotated[float, typer.Option(help="The share of the accepted that is now declined.")] = 0,
     swap_in_rate: Annotated[
         float | None, typer.Option(help="Their rate. Default: twice the true rate.")
     ] = None,
     amount: Annotated[float, typer.Option(help="The mean loan.")] = 1,
     loss_given_default: float = 0.6,
+    margin: Annotated[float, typer.Option(help="What a repaid loan earns, as a share of it.")] = 0.1,
     as_json: AsJson = False,
 ) -> None:
     """Work out the loans that a risk limit needs, and the declines to fund."""
@@ -133,23 +148,26 @@ def plan(
 
 
 def show_evaluation(report: Document) -> None:
+    from cldd_core.gate.reasons import REASONS
+
     look = f"look {report['look']} of {report['looks']}" if report["look"] else "no look charged"
     say(f"On {report['frame_id']} ({look}), at alpha {report['alpha']:.3g}:")
     for each in report["candidates"]:
         say(f"{each['verdict'].upper()} {each['policy_id']} {' '.join(each['reasons'])}".strip())
         say(*(f"  {fault}" for fault in each["integrity_faults"]))
+        say(*(f"  {REASONS[code].explain()}" for code in each["reasons"]))
 
 
 def show_threshold(report: Document) -> None:
     chosen = report["threshold"]
     say(f"No threshold. {report['undefined']}" if chosen is None else f"accept_at_or_below: {chosen!r}")
     table(
-        ["threshold", "coverage", "loans", "bad", "upper bound", "passed"],
+        ["threshold", "coverage", "rows", "bad", "unlabelled", "upper bound", "passed"],
         (
             [
                 s["threshold"],
                 s["coverage"],
-                *(s["bound"][key] for key in ("loans", "bad", "upper")),
+                *(s["bound"][key] for key in ("loans", "bad", "unresolved", "upper")),
                 s["passed"],
             ]
             for s in report["steps"][-5:]
@@ -162,6 +180,15 @@ def _show_detail(sealed: Document) -> None:
         say(f"{each['policy_id']}: {' '.join(each['reasons']) or 'pass'}", *each["integrity_faults"])
         columns = ["name", "value", "limit", "passed"]
         table(["check", *columns[1:]], ([check[column] for column in columns] for check in each["checks"]))
+        if "battery" not in each:
+            say("No label was read, so there are no other figures.")
+            continue
+        if quality := each.get("quality"):
+            columns = ["name", "loans", "mean_pd", "rate", "low", "high", "error"]
+            table(
+                ["PD group", *columns[1:]],
+                ([group[column] for column in columns] for group in quality["groups"]),
+            )
         figures = {
             name: each["battery"][name] for name in ("auc", "gini", "ks", "brier", "average_precision", "ece")
         }
@@ -170,14 +197,15 @@ def _show_detail(sealed: Document) -> None:
                 f"{n} less {paired['incumbent']}": d["difference"] for n, d in paired["differences"].items()
             }
         table(
-            ["figure", "value", "low", "high"],
-            ([n, f["value"], f["low"], f["high"]] for n, f in figures.items()),
+            ["figure", "value", "low", "high", ""],
+            ([n, f["value"], f["low"], f["high"], f["undefined"] or ""] for n, f in figures.items()),
         )
         if settled := each["settlement"]:
             unlabelled, multiple = each["risk"]["unlabelled_swap_ins"], figure(settled["break_even_multiple"])
             declines, loss = figure(settled["declines_to_fund"]), figure(settled["expected_loss"])
             say(f"{unlabelled:,} swap-ins have no label. Break-even multiple: {multiple}.")
-            say(settled["undefined"] or f"To settle it, fund {declines} declines, and expect to lose {loss}.")
+            cost = f"expect to lose {loss}, or {figure(settled.get('net_cost'))} net of their margin"
+            say(settled["undefined"] or f"To settle it, fund {declines} declines, and {cost}.")
         say(
             *(
                 f"PSI of {c['policy_id']} since {c['earlier_frame_id']}: {c['psi']:.3f}"

@@ -5,39 +5,73 @@ from collections import Counter
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cldd_service.cli.books import TableFile
-from cldd_service.cli.session import AsJson, Document, answer, connect, say
-from cldd_service.cli.spec_files import SpecFile, read_spec
+from cldd_service.cli.session import BAD_INPUT, AsJson, Document, answer, connect, say
+from cldd_service.cli.spec_files import SpecFile, read_setting, read_spec
 from cldd_service.cli.tables import listing, table
+
+if TYPE_CHECKING:
+    from httpx2 import Response
 
 commands = typer.Typer()
 frame = typer.Typer(help="Freeze, label, audit and retire blind holdouts.", no_args_is_help=True)
 commands.add_typer(frame, name="frame")
 
 FrameId = Annotated[str, typer.Argument(metavar="ID", help="The frame's ID.")]
+ManifestFile = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A YAML or JSON file.")]
 AsOf = Annotated[str | None, typer.Option(metavar="DATE", help="The day up to which outcomes are known.")]
 
 
 @frame.command("add")
-def add_frame(
-    file: TableFile,
-    manifest: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A YAML or JSON file.")],
+def add_frame(file: TableFile, manifest: ManifestFile, as_json: AsJson = False) -> None:
+    """Freeze a frame as the newest of its series."""
+    answer(_send("/v1/frames", {"manifest": json.dumps(read_spec(manifest))}, file), as_json, show_frame)
+
+
+@frame.command()
+def preview(file: TableFile, manifest: ManifestFile, as_json: AsJson = False) -> None:
+    """Show how a file's loans would count and why, before freezing it. Nothing is stored."""
+    form = {"manifest": json.dumps(read_spec(manifest))}
+    if answer(_send("/v1/frame-previews", form, file), as_json, _show_preview)["problems"]:
+        raise typer.Exit(BAD_INPUT)
+
+
+@frame.command()
+def amend(
+    frame_id: FrameId,
+    changes: Annotated[
+        Path | None,
+        typer.Argument(exists=True, dir_okay=False, help="The manifest's keys to replace, or all of it."),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A key to replace. Repeat it for more."),
+    ] = None,
+    file: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="Freeze this table in its place, under a new ID."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Freeze a frame as the newest of its series."""
-    form = {"manifest": json.dumps(read_spec(manifest))}
-    with connect() as service, file.open("rb") as content:
-        answer(service.post("/v1/frames", data=form, files={"file": content}), as_json, show_frame)
+    """Correct a frame that nobody has looked at, or confirm something about any blind frame."""
+    replaced = read_spec(changes) if changes else {}
+    for setting in settings or []:
+        replaced |= read_setting(setting)
+    answer(
+        _send(f"/v1/frames/{frame_id}/amendments", {"changes": json.dumps(replaced)}, file),
+        as_json,
+        show_frame,
+    )
 
 
 @frame.command("list")
 def list_frames(as_json: AsJson = False) -> None:
     """List the newest frames."""
-    columns = ["id", "series", "status", "newest", "mature", "rows", "looks_left"]
+    columns = ["id", "series", "status", "counts_at_gate", "mature", "rows", "looks_left"]
     with connect() as service:
         answer(service.get("/v1/frames"), as_json, partial(listing, columns))
 
@@ -72,9 +106,7 @@ def labels(
 ) -> None:
     """Add late or corrected outcomes."""
     form = {name: value for name, value in (("as_of", as_of), ("outcomes_final", outcomes_final)) if value}
-    with connect() as service, file.open("rb") if file else nullcontext() as content:
-        files = {"file": content} if content else None
-        answer(service.post(f"/v1/frames/{frame_id}/labels", data=form, files=files), as_json, show_frame)
+    answer(_send(f"/v1/frames/{frame_id}/labels", form, file), as_json, show_frame)
 
 
 @frame.command()
@@ -124,6 +156,7 @@ def split(
     frame_share: Annotated[float, typer.Option(help="Used where no date is given.")] = 0.3,
     seed: Annotated[int | None, typer.Option(help="Makes a random split repeatable.")] = None,
     date_order: Annotated[str | None, typer.Option(metavar="day-first|month-first")] = None,
+    date_origin: Annotated[str | None, typer.Option(metavar="spreadsheet|sas|unix")] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME")] = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME")] = None,
     as_json: AsJson = False,
@@ -144,6 +177,31 @@ def split(
         say(f"Left out the earlier rows of entities that reach a later part ({done.left_out:,}).")
 
 
+def _send(path: str, form: Document, file: Path | None) -> "Response":
+    with connect() as service, file.open("rb") if file else nullcontext() as content:
+        return service.post(path, data=form, files={"file": content} if content else None)
+
+
+def _show_preview(found: Document) -> None:
+    say(f"{found['rows']:,} rows.")
+    _show_outcomes(found["outcomes"])
+    say(*found["notes"], *(f"Refused: {p['field']}: {p['detail']} {p['remedy']}" for p in found["problems"]))
+    say(
+        "Nothing was stored."
+        if found["problems"]
+        else "Nothing was stored. `cldd frame add` would freeze it."
+    )
+
+
+def _show_outcomes(counts: Document) -> None:
+    say(
+        "Loans: "
+        + ", ".join(f"{counts[kind]:,} {kind}" for kind in ("bad", "good", "open", "unresolved"))
+        + "."
+    )
+    say(*(f"  {each['counts_as']}: {each['rows']:,} {each['why']}." for each in counts["reasons"]))
+
+
 def show_frame(stored: Document) -> None:
     counts = stored["maturity"]
     waits = (
@@ -158,8 +216,12 @@ def show_frame(stored: Document) -> None:
         f"{stored['rows']:,} rows of {stored['entities']:,} entities: "
         + ("all mature." if stored["mature"] else f"{counts['mature']:,} mature; {waits}."),
         f"Looks left: {stored['looks_left']} of {stored['looks']}.",
-        *stored["notes"],
     )
+    if not stored["counts_at_gate"]:
+        say("Another frame of the series counts at the gate.")
+    if stored["outcomes"]:
+        _show_outcomes(stored["outcomes"])
+    say(*stored["notes"])
 
 
 def _show_maturity(report: Document) -> None:

@@ -14,18 +14,30 @@ SpecFile = Annotated[
 
 
 def read_spec(path: Path) -> dict[str, Any]:
+    return _mapping(path, str(path))
+
+
+def read_setting(setting: str) -> dict[str, Any]:
+    """`KEY=VALUE`, where the value is YAML."""
+    key, equals, value = setting.partition("=")
+    if not equals:
+        raise BadInput(f"{setting!r} has no value.", field="--set", remedy="Write it as KEY=VALUE.")
+    return _mapping(f"{key}: {value}", "--set")
+
+
+def _mapping(source: Path | str, field: str) -> dict[str, Any]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     try:
-        spec = YAML(typ="safe", pure=True).load(path)
+        spec = YAML(typ="safe", pure=True).load(source)
         # Dates become text, as JSON needs; a NaN or an infinity has no place in a spec.
         plain = json.loads(json.dumps({} if spec is None else spec, default=str, allow_nan=False))
     except (YAMLError, ValueError, TypeError, RecursionError) as error:
         cause = " ".join(str(error).split("To suppress")[0].split())
         raise BadInput(
-            f"This is not valid YAML or JSON: {cause}.", field=str(path), remedy="Correct it."
+            f"This is not valid YAML or JSON: {cause}.", field=field, remedy="Correct it."
         ) from None
     if not isinstance(plain, dict):
-        raise BadInput("A spec is a mapping.", field=str(path), remedy="Write it as `key: value` lines.")
+        raise BadInput("A spec is a mapping.", field=field, remedy="Write it as `key: value` lines.")
     return plain

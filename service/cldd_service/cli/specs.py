@@ -73,4 +73,4 @@ def _show_standards(standards: list[dict[str, Any]]) -> None:
                 f"  A recipe that holds on {each['hold_rate_needed']:.1%} of draws passes nine times in ten.",
             )
         if holdout := each["holdout"]:
-            say(f"  Needs a pass on the newest frame of the series {holdout['series']}.")
+            say(f"  Needs a pass on the current frame of the series {holdout['series']}.")

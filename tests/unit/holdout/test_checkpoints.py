@@ -1,7 +1,12 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from onnx import TensorProto, helper
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from cldd_core.errors import BadInput
 from cldd_core.holdout import onnx_model
@@ -110,7 +115,8 @@ def checkpoint(**options):
 
 
 def scores(content, **options):
-    return onnx_model.score(checkpoint(**options), content, pd.DataFrame({"x": [0.25, 0.5]})).tolist()
+    features = pd.DataFrame({"x": [0.25, 0.5]})
+    return onnx_model.score(checkpoint(**options), content, b"", features, np.ones(2, bool)).tolist()
 
 
 def test_the_pd_is_that_of_the_declared_bad_class():
@@ -133,7 +139,37 @@ def test_categories_reach_a_model_in_its_own_spelling():
         reads=TensorProto.STRING,
     )
     features = pd.DataFrame({"x": pd.Categorical(["NORTH", "Far south", "east", None])})
-    assert onnx_model.score(checkpoint(), lookup, features).tolist() == [0.25, 0.5, 1, 1]
+    sample = b"x,pd\nnorth,0.25\n,1\n"
+    assert onnx_model.score(checkpoint(), lookup, sample, features, np.ones(4, bool)).tolist() == [
+        0.25,
+        0.5,
+        1,
+        1,
+    ]
+
+
+def test_blank_categories_score_as_in_the_original_once_the_sample_has_one():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.choice(np.array(["own", "rent", np.nan], object), 300)})
+    original = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression())
+    table["pd"] = original.fit(table, table.x.isna() | (rng.random(300) < 0.1)).predict_proba(table)[:, 1]
+    with warnings.catch_warnings(action="ignore"):  # skl2onnx's own deprecations
+        from skl2onnx import convert_sklearn
+        from skl2onnx.common.data_types import StringTensorType
+
+        exported = convert_sklearn(
+            original, initial_types=[("x", StringTensorType([None, 1]))], target_opset=17
+        )
+
+    def scored(sample, allowed):
+        files = exported.SerializeToString(), sample.to_csv(index=False).encode()
+        return onnx_model.score(checkpoint(), *files, table[["x"]].astype("category"), allowed)
+
+    everyone, filled = np.ones(300, bool), table.x.notna().to_numpy()
+    assert scored(table, everyone) == pytest.approx(table.pd, abs=1e-5)
+    assert scored(table[filled], filled)[filled] == pytest.approx(table.pd[filled], abs=1e-5)
+    with pytest.raises(BadInput, match="blank in 'x' and none of its sample's are"):
+        scored(table[filled], everyone)
 
 
 def test_a_model_that_does_not_reproduce_its_sample_is_refused_by_row():

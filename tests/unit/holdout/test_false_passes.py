@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 from cldd_core.books.book import Book
 from cldd_core.holdout.judging import judge
 from cldd_core.holdout.labels import BAD, GOOD
-from cldd_core.holdout.risk import Loans, accepted_risk
+from cldd_core.holdout.risk import Loans, accepted_risk, heaviest_borrower, unseen_multiple
 from cldd_core.holdout.threshold import THRESHOLD
 from cldd_core.jobs import InMemory
 from cldd_core.specs.evaluation import EvaluationPlan
@@ -45,14 +45,18 @@ def passes_on(frozen, bad, decisions, alpha):
     return all(check.passed for check in judge(frozen.frame, frozen.manifest, known, decisions, alpha).checks)
 
 
-def upper(bad, entity=None, weight=None, approved=None, explored=None, chance=None):
+def upper(bad, entity=None, weight=None, approved=None, explored=None, chance=None, **unseen):
     rows, everyone = np.arange(len(bad)), np.ones(len(bad), bool)
     approved = everyone if approved is None else approved
     explored = ~everyone if explored is None else explored
     weight = np.ones(len(bad)) if weight is None else weight
     seen = approved | explored
-    loans = Loans(rows if entity is None else entity, weight, approved, explored, seen, bad & seen, chance)
-    return accepted_risk(loans, rows, weight.sum(), ALPHA, LIMIT, None).upper
+    entity, chance = rows if entity is None else entity, np.zeros(len(bad)) if chance is None else chance
+    loans = Loans(
+        entity, weight, approved, explored, seen, bad & seen, chance, unseen_multiple(entity, **unseen)
+    )
+    heaviest = heaviest_borrower(loans, rows[approved], weight[approved])
+    return accepted_risk(loans, rows, weight.sum(), ALPHA, LIMIT, None, heaviest).upper
 
 
 def test_one_look(trials):
@@ -89,6 +93,36 @@ def test_entities_whose_loans_default_together(trials, sizes):
     assert breaks_alpha(f"clusters, {sizes}, taken as independent", per_loan)
 
 
+@pytest.mark.parametrize("known_from", ["the manifest", "the training book"])
+def test_rare_large_borrowers_who_default_together(trials, known_from):
+    """One borrower in 1,000 has 50 loans, all bad, and 61% of frames hold none. The rest are 0.25% bad."""
+    rng, ours, as_seen = np.random.default_rng(7), [], []
+    for _ in range(trials):
+        size = np.where(rng.random(500) < 0.001, 50, 1)
+        bad, entity = (
+            np.repeat((size == 50) | (rng.random(500) < 0.0025), size),
+            np.repeat(np.arange(500), size),
+        )
+        in_training = 50 if rng.binomial(5000, 0.001) else 1
+        known = {"declared": 50} if known_from == "the manifest" else {"most_in_training": in_training}
+        ours.append(upper(bad, entity, **known) <= LIMIT)
+        as_seen.append(upper(bad, entity, declared=size.max()) <= LIMIT)
+    assert rate(f"rare large borrowers, known from {known_from}", ours) > 0.01
+    assert breaks_alpha("rare large borrowers, none larger than those seen", as_seen)
+
+
+def test_borrowers_of_every_size_with_the_largest_riskiest(trials):
+    """Sizes follow a power law up to 300 loans, and only borrowers with over 60 or so default."""
+    rng, sizes = np.random.default_rng(8), np.arange(1, 301)
+    share = sizes**-2.5 / (sizes**-2.5).sum()
+    from_the_top = np.cumsum((share * sizes)[::-1])[::-1] / (share @ sizes)
+    defaults_from, ours = sizes[from_the_top >= LIMIT].max(), []
+    for _ in range(trials):
+        size = rng.choice(sizes, 1000, p=share)
+        ours.append(upper(np.repeat(size >= defaults_from, size), np.repeat(np.arange(1000), size)) <= LIMIT)
+    assert rate("power-law borrowers", ours) > 0.01
+
+
 def test_weights(trials):
     rng, weight = np.random.default_rng(4), np.repeat([1.0, 9.0], 500)
     risk = np.where(weight == 9, 0.055, 0.005)
@@ -108,7 +142,7 @@ def test_swap_ins_bounded_from_explored_declines(trials):
             {"approved": approved, "explored": ~approved & (rng.random(4000) < chance)},
         )
         at_limit.append(upper(luck < risk, chance=chance, **sample) <= LIMIT)
-        unweighted.append(upper(luck < risk, **sample) <= LIMIT)
+        unweighted.append(upper(luck < risk, chance=np.full(4000, 0.4), **sample) <= LIMIT)
         at_half.append(upper(luck < risk / 2, chance=chance, **sample) <= LIMIT)
     assert rate("explored swap-ins", at_limit) > 0.01
     assert breaks_alpha("explored swap-ins, chances ignored", unweighted)

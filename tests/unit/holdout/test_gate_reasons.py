@@ -1,6 +1,7 @@
 import pytest
 
-from cldd_core.gate.decide import UNCHECKED_SELECTION, Facts, decide
+from cldd_core.gate.decide import UNCHECKED_SELECTION, decide
+from cldd_core.gate.evidence import Evidence, Qualification
 from cldd_core.specs.policy import Policy
 from cldd_core.specs.standard import Standard
 
@@ -19,10 +20,11 @@ POLICY = Policy.parse({"name": "p", "recipe": {}}).stored("policy", "team")
 )
 def test_a_named_book_of_applicants_must_be_shown_to_be_inside(book, check, reasons):
     standard = Standard.parse({"name": "s", "frontier": {"applicants_book": book}})
-    answer = decide(Facts(POLICY, standard, {"id": "report", "passed": True, "applicants_check": check}))
+    report = Qualification.of({"id": "report", "passed": True, "applicants_check": check})
+    answer = decide(Evidence(POLICY, standard, report))
     assert (answer.reasons, answer.notes) == (reasons, [] if book else [UNCHECKED_SELECTION])
 
 
 @pytest.mark.parametrize("asks", [{"frontier": {}}, {"holdout": {"series": "s"}}])
 def test_no_facts_are_a_hold(asks):
-    assert decide(Facts(POLICY, Standard.parse({"name": "s", **asks}))).reasons == ["hold:no-report"]
+    assert decide(Evidence(POLICY, Standard.parse({"name": "s", **asks}))).reasons == ["hold:no-report"]

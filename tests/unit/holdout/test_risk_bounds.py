@@ -7,6 +7,7 @@ from sklearn import metrics
 
 from cldd_core.holdout.battery import battery
 from cldd_core.holdout.judging import judge
+from cldd_core.holdout.risk import Loans, accepted_risk
 from cldd_core.holdout.sizing import loans_needed, size
 from cldd_core.specs.threshold import SizingRequest
 from cldd_core.stats.betting import betting_upper_bound
@@ -86,9 +87,9 @@ def test_reviewed_cases_count_only_under_a_sampling_plan():
 def test_exploration_does_not_speak_for_declines_that_it_could_not_pick():
     table = {"bad": [0] * 900, "funded": [1] * 500 + [0] * 400, "tried": [0] * 500 + [1] * 300 + [0] * 100}
     columns = {"outcome": "bad", "funded": "funded", "explored": "tried", "explore_probability": "p"}
-    for last, basis in ((0.75, "explored"), (0, "unbounded")):
+    for first, last, basis in ((0.75, 0.75, "explored"), (1, 0, "unbounded")):
         risk = judged(
-            table | {"p": [0.75] * 800 + [last] * 100}, population="applicants", columns=columns
+            table | {"p": [first] * 800 + [last] * 100}, population="applicants", columns=columns
         ).risk
         assert (risk.swap_in_basis, risk.upper is None) == (basis, basis == "unbounded")
 
@@ -122,6 +123,29 @@ def test_loans_needed_is_the_first_size_with_enough_power(limit, rate):
 def test_declines_to_fund_are_costed():
     sizing = size(SizingRequest(max_risk=0.05, true_rate=0.02, loans=2000, swap_in_share=0.2, amount=1000))
     assert sizing.expected_loss == pytest.approx(sizing.declines_to_fund * 0.04 * 1000 * 0.6)
+    assert sizing.net_cost == pytest.approx(
+        sizing.expected_loss - sizing.declines_to_fund * 0.96 * 1000 * 0.1
+    )
+
+
+@pytest.mark.parametrize(
+    ("rate", "loans", "swap_in_rate"), [(0.13, 7000, None), (0.11, 7000, 0.2), (0.11, None, 0.2)]
+)
+def test_a_plan_with_swap_ins_passes_as_often_as_it_says(rate, loans, swap_in_rate):
+    asked = {"max_risk": 0.15, "true_rate": rate, "swap_in_share": 0.145, "swap_in_rate": swap_in_rate}
+    plan, rng = size(SizingRequest(**asked, loans=loans)), np.random.default_rng(0)
+    said, loans = plan.chance_of_passing if loans else 0.8, loans or plan.loans_needed
+    swap_ins = round(loans * 0.145 / 0.855 + 0.5)
+    rows, funded, passes = np.arange(loans + swap_ins), plan.declines_to_fund or swap_ins, 0
+    approved, seen, ones = rows < loans, rows < loans + funded, np.ones(len(rows))
+    for _ in range(500):
+        bad = seen & (rng.random(len(rows)) < np.where(approved, rate, plan.request.swap_in_rate))
+        sample = Loans(rows, ones, approved, seen & ~approved, seen, bad, ones * funded / swap_ins)
+        passes += accepted_risk(sample, rows, len(rows), 0.05, 0.15, None, 1).upper <= 0.15
+    assert stats.binomtest(passes, 500, said).pvalue > 0.001
+    assert (plan.declines_to_fund is None) == (said < 0.8) == (plan.loans_needed > loans)
+    if said < 0.8:
+        assert f"It takes {plan.loans_needed:,} loans" in plan.undefined["declines_to_fund"]
 
 
 def test_the_battery_agrees_with_scikit_learn_and_scipy():

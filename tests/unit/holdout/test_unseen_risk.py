@@ -32,7 +32,7 @@ def test_declines_that_exploration_seldom_picks_cannot_pass_unseen():
         explored = ~approved & (rng.random(4000) < chance)
         seen = approved | explored
         loans = Loans(rows, weight, approved, explored, seen, seen & (rng.random(4000) < risk), chance)
-        passes += accepted_risk(loans, rows, 4000, 0.05, 0.05, None).upper <= 0.05
+        passes += accepted_risk(loans, rows, 4000, 0.05, 0.05, None, 1).upper <= 0.05
     assert passes <= 0.05 * 200
 
 
@@ -92,6 +92,6 @@ def test_a_correction_overrides_a_label_that_was_not_yet_known():
 @pytest.mark.parametrize(("loan", "shared"), [("L1", True), ("L2", False)])
 def test_a_frames_own_loan_is_found_in_a_book_that_renames_its_borrowers(loan, shared):
     columns = {"id": "id", "entity": "who", "outcome": "bad"}
-    frame = Frozen({"id": ["L1"], "who": "ann", "bad": 0}, columns=columns).frame
+    frozen = Frozen({"id": ["L1"], "who": "ann", "bad": 0}, columns=columns)
     book = Frozen({"id": [loan], "who": "5f3a", "bad": 0}, columns=columns).frame.as_book()
-    assert bool(overlap(frame, "b", book)) == shared
+    assert bool(overlap(frozen.frame, frozen.manifest, "b", book)) == shared

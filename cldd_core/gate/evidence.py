@@ -1,0 +1,137 @@
+"""What the gate is told: sealed reports whose digests have been checked, and a frame's present state."""
+
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, StrictBool, ValidationError
+
+from cldd_core.specs.evaluation import CandidateVerdict
+from cldd_core.specs.evaluation_detail import ModelQuality
+from cldd_core.specs.frame import FrozenFrame, LabelState
+from cldd_core.specs.manifest import METRIC_REVISION
+from cldd_core.specs.policy import StoredPolicy
+from cldd_core.specs.standard import Standard
+
+
+@dataclass(frozen=True)
+class Missing:
+    why: str
+
+
+class Excerpt(BaseModel):
+    """The fields of a sealed document that the gate reads. It passes over the rest."""
+
+    model_config = ConfigDict(frozen=True)
+
+    @classmethod
+    def of(cls, document: object) -> Self | Missing:
+        try:
+            return cls.model_validate(document)
+        except ValidationError:
+            return Missing("A report lacks what the gate reads.")
+
+
+class ApplicantsCheck(Excerpt):
+    inside: StrictBool | None
+
+
+class Qualification(Excerpt):
+    id: str
+    passed: StrictBool
+    applicants_check: ApplicantsCheck | None = None
+
+
+class Evaluation(Excerpt):
+    id: str
+    frame_id: str
+    provisional: bool
+    metric_revision: str
+    label_snapshot: str
+    looks: int
+    labels_read: bool = True
+    candidates: list[CandidateVerdict]
+    compared_with: list[str]
+    notes: list[str]
+
+
+class CandidateFigures(Excerpt):
+    policy_digest: str
+    reasons: list[str]
+    quality: ModelQuality | None = None
+    earlier_reasons: list[str] = []
+
+
+class Figures(Excerpt):
+    """From an evaluation's detail."""
+
+    candidates: list[CandidateFigures]
+
+
+@dataclass(frozen=True)
+class Refused:
+    """An evaluation that was not run, since the frame is not apart from the team's books."""
+
+    faults: list[str]
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """The frame of the standard's series that counts, as it is now."""
+
+    frame: FrozenFrame
+    labels: LabelState
+    blind: bool
+    evaluation: Evaluation | Refused | Missing
+    figures: Figures | Missing | None = None
+    """Needed for a standard's own limits, and to tell a validator the reasons behind a bare hold."""
+    for_validator: bool = False
+    overlap: str | None = None
+    """A fault of a book that the team added after its evaluation."""
+    live_digest: str | None = None
+    metric_revision: str = METRIC_REVISION
+    """The one in force when the gate is asked."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    policy: StoredPolicy
+    standard: Standard
+    qualification: Qualification | Missing | None = None
+    holdout: Holdout | Missing | None = None
+
+    @property
+    def frame_state(self) -> Holdout | None:
+        return self.holdout if self.standard.holdout and isinstance(self.holdout, Holdout) else None
+
+    @property
+    def qualified(self) -> Qualification | None:
+        return present(self.qualification, Qualification) if self.standard.frontier else None
+
+    @property
+    def evaluated(self) -> Evaluation | None:
+        return present(self.frame_state.evaluation, Evaluation) if self.frame_state else None
+
+    @property
+    def candidate(self) -> CandidateVerdict | None:
+        """The policy's verdict, if the evaluation is a final one of this policy on this frame."""
+        state, report = self.frame_state, self.evaluated
+        if not (state and report) or report.frame_id != state.frame.id or report.provisional:
+            return None
+        return next(
+            (each for each in report.candidates if each.policy_digest == self.policy.policy_digest), None
+        )
+
+    @property
+    def unpaired(self) -> bool:
+        """Whether another policy is live, and the evaluation did not compare the two."""
+        state, report = self.frame_state, self.evaluated
+        if not (state and report and report.labels_read):
+            return False
+        return state.live_digest not in (None, self.policy.policy_digest, *report.compared_with)
+
+
+Kind = TypeVar("Kind")
+
+
+def present(found: object, kind: type[Kind]) -> Kind | None:
+    return found if isinstance(found, kind) else None
