@@ -3,7 +3,7 @@
 No outcome enters here, so an answer may be shown to a team that must not learn any.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,13 +22,14 @@ Index = NDArray[np.intp]
 
 
 def share_rows(columns: Sequence[SharedColumn]) -> bool:
-    """Rows are compared on all the columns, and on groups of them in case some column was recomputed."""
+    """Rows are compared on several groups of columns, in case some column was recomputed."""
     if not columns:
         return False
     rows = len(columns[0].first), len(columns[0].second)
-    groups = list(_groups(columns, bits_needed=np.log2(rows[0] * rows[1]) + 4))
+    groups = _groups(columns, bits_needed=np.log2(rows[0] * rows[1]) + 4)
     keys = np.zeros((len(groups), sum(rows)), np.uint64)
-    for place, column in enumerate(columns):
+    for place in set().union(*groups):
+        column = columns[place]
         hashed = _hashed(column.precision.apply(np.concatenate([column.first, column.second])), place)
         for group, key in zip(groups, keys, strict=True):
             if place in group:
@@ -68,19 +69,18 @@ def _gap(own: NDArray[np.float64], other: NDArray[np.float64], column: SharedCol
     return np.where(np.isnan(own) | np.isnan(other), 1e300 * (np.isnan(own) != np.isnan(other)), gap)
 
 
-def _groups(columns: Sequence[SharedColumn], bits_needed: float) -> Iterator[set[int]]:
-    """All the columns; then separate groups that could each identify a row or, failing two, all but one."""
+def _groups(columns: Sequence[SharedColumn], bits_needed: float) -> list[set[int]]:
+    """Separate groups that could each identify a row. Failing two, all the columns, and all but each one."""
     everything = set(range(len(columns)))
-    yield everything
     groups: list[set[int]] = [set()]
     for place in range(len(columns)):
         groups[-1].add(place)
         if sum(columns[member].bits for member in groups[-1]) >= bits_needed:
             groups.append(set())
     if len(groups) > 2:
-        yield from groups[:-1][:MOST_GROUPS]
-    elif len(columns) > 1:
-        yield from (everything - {place} for place in range(min(len(columns), 2 * MOST_GROUPS)))
+        return groups[:-1][:MOST_GROUPS]
+    fewer = (everything - {place} for place in range(min(len(columns), 2 * MOST_GROUPS)))
+    return [everything, *filter(None, fewer)]
 
 
 def _hashed(values: NDArray[np.float32], salt: int) -> Keys:
@@ -96,11 +96,13 @@ def _too_many_twins(keys: Keys, in_first: int) -> bool:
     fewer splits than it says, so coarse or correlated columns raise no alarm. Copied rows give more.
     """
     ordered = np.sort(keys >> np.uint64(1) << np.uint64(1) | (np.arange(len(keys)) >= in_first))
+    repeats = np.diff(ordered >> np.uint64(1)) == 0
+    if not len(ordered := ordered[np.r_[repeats, False] | np.r_[False, repeats]]):
+        return False
     starts = np.flatnonzero(np.r_[True, np.diff(ordered >> np.uint64(1)) > 0])
-    rows = np.diff(np.r_[starts, len(keys)])
-    in_second = np.add.reduceat(ordered & np.uint64(1), starts)
-    if len(rows) >= 30 and (rows == 2 * in_second).all():  # a whole copy, however coarse
-        return True
+    rows, in_second = np.diff(np.r_[starts, len(ordered)]), np.add.reduceat(ordered & np.uint64(1), starts)
+    if len(rows) >= 30 and 2 * in_second.sum() == len(keys) and (rows == 2 * in_second).all():
+        return True  # a whole copy, however coarse
     both_first, split, both_second = np.bincount(in_second[rows == 2].astype(np.intp), minlength=3)
     moved = np.arange(-(split // 2), min(both_first, both_second) + 1)
     ways = (split + 2 * moved) * np.log(2) - gammaln(split + 2 * moved + 1)

@@ -114,7 +114,7 @@ def _with_labels(
         grade_counts=grade_counts(decided.pd, frame.weights),
         population_change=changes,
         maturity=maturity.report(frame, manifest, batches, known, decided.pd, decided.accepted),
-        notes=_candidate_notes(plan, candidate, frame, known, inputs),
+        notes=_candidate_notes(plan, candidate, frame, known),
     )
 
 
@@ -210,11 +210,9 @@ def _notes(plan: EvaluationPlan) -> list[str]:
     return notes
 
 
-def _candidate_notes(
-    plan: EvaluationPlan, candidate: Contender, frame: Frame, known: Standing, inputs: Inputs
-) -> list[str]:
+def _candidate_notes(plan: EvaluationPlan, candidate: Contender, frame: Frame, known: Standing) -> list[str]:
     notes, trained_on = [], candidate.checkpoint.trained_on
-    if trained_on and (frame.decided_at is None or inputs.book(trained_on).decided_at is None):
+    if trained_on and (frame.decided_at is None or trained_on in plan.undated_books):
         notes.append("The frame or the training book is undated, so their order in time is unchecked.")
     if candidate.decision.review and not plan.manifest.review_plan:
         notes.append("The frame has no review plan, so no reviewed case counts as accepted.")

@@ -93,7 +93,7 @@ def frames_tested_on(tx: sa.Connection, team: str) -> set[str]:
 
 def overlaps(db: Database, frame_ids: set[str], book_id: str, book: "Book") -> dict[str, str]:
     """The frames that still count and that a new book shares loans or borrowers with, each with its fault."""
-    from cldd_core.holdout.integrity import overlap
+    from cldd_core.holdout.integrity import Rows, overlap
     from cldd_core.registry.freezing import rows_of
 
     with db.read() as tx:
@@ -102,5 +102,5 @@ def overlaps(db: Database, frame_ids: set[str], book_id: str, book: "Book") -> d
     return {
         r.frozen.id: fault
         for r in counting
-        if (fault := overlap(rows_of(db, r), r.frozen.manifest, book_id, book))
+        if (fault := overlap(Rows.of_frame(rows_of(db, r), r.frozen.manifest), book_id, book))
     }

@@ -135,12 +135,11 @@ def _plan(
         incumbents=incumbents,
         team_books=sent.books,
         earlier_scores=earlier_scores,
-        integrity_faults=apart.faults,
-        most_loans_in_training=apart.most_loans_in_training,
+        **vars(apart),
     )
     if not sent.could_count:
         return plan
-    _require_apart(db, caller, sent, apart.faults)
+    _require_apart(db, caller, sent, apart.integrity_faults)
     separation.require_same_default(db, caller, record.frozen, runners)
     _require_outcomes(caller, record, frame, batches)
     if sent.request.spend_look:

@@ -54,8 +54,8 @@ def submit(db: Database, caller: Caller, earlier_id: str) -> Job:
                 "rejudges": verdict,
                 "team_books": books,
             }
-            changes |= {"candidates": runners, "incumbents": incumbents, "integrity_faults": apart.faults}
-            plan = plan.model_copy(update=changes | {"most_loans_in_training": apart.most_loans_in_training})
+            changes |= {"candidates": runners, "incumbents": incumbents, **vars(apart)}
+            plan = plan.model_copy(update=changes)
             lineup.store_scores(tx)
             facts = {"frame_id": record.frozen.id, "rejudges": earlier_id}
             job = jobs.start(

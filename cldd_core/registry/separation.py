@@ -19,9 +19,12 @@ from cldd_core.store.database import Database
 
 @dataclass(frozen=True)
 class Separation:
-    faults: dict[str, list[str]]
+    """Fields of an evaluation's plan."""
+
+    integrity_faults: dict[str, list[str]]
     """By policy ID, for those that have any."""
     most_loans_in_training: int
+    undated_books: list[str]
 
 
 def team_books(tx: sa.Connection, team: str) -> list[str]:
@@ -34,16 +37,17 @@ def check(
 ) -> Separation:
     trained_on = {each.policy_id: each.checkpoint.trained_on for each in candidates}
     own: dict[str | None, list[str]] = {None: ["The checkpoint names no training book under `trained_on`."]}
-    shared, most = [], 1
+    shared, undated, most, rows = [], [], 1, integrity.Rows.of_frame(frame, frozen.manifest)
     for book_id in dict.fromkeys(filter(None, [*trained_on.values(), *book_ids])):
         book = StoredInputs(db).book(book_id)  # a new reader each time, so that one book is held at once
-        if fault := integrity.overlap(frame, frozen.manifest, book_id, book):
+        if fault := integrity.overlap(rows, book_id, book):
             shared.append(fault)
         if book_id in trained_on.values():
             own[book_id] = integrity.training_faults(frame, frozen.manifest, book_id, book)
             most = max(most, most_loans(entity_codes(book.entities, len(book))))
+            undated += [book_id] if book.decided_at is None else []
     faults = {policy_id: [*own[book_id], *shared] for policy_id, book_id in trained_on.items()}
-    return Separation({policy_id: found for policy_id, found in faults.items() if found}, most)
+    return Separation({policy_id: found for policy_id, found in faults.items() if found}, most, undated)
 
 
 def require_same_default(

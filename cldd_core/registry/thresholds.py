@@ -25,7 +25,7 @@ def submit(db: Database, caller: Caller, request: ThresholdRequest) -> Job:
     inputs = StoredInputs(db)
     book, trained_on = inputs.book(request.book_id), policy.checkpoint and policy.checkpoint.trained_on
     training = inputs.book(trained_on) if trained_on else None
-    if training and (training is book or in_common(Rows.of_book(book), Rows.of_book(training))):
+    if training and (training is book or in_common(Rows.of(book), Rows.of(training))):
         detail = "The model was trained on borrowers in this book, so its risk there would look too low."
         raise BadInput(
             detail, field="book_id", remedy="Use other borrowers: `cldd frame split` sets some aside."

@@ -74,6 +74,7 @@ class EvaluationPlan(Spec):
     """By policy ID, as found at submission."""
     most_loans_in_training: int = 1
     """The most that one borrower has in a candidate's training book."""
+    undated_books: list[Id] = Field(default=[])
     labels_read: bool = True
     """False if every candidate fails a check that needs no label."""
     rejudges: EarlierVerdict | None = None

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cldd_core.books.build import read_book
+from cldd_core.books.shared_keys import Keys
 from cldd_core.holdout.integrity import Rows, in_common, reused
 from cldd_core.specs.book import BookSpec
 from tests.support.frames import Frozen
@@ -28,7 +29,9 @@ def applicants(rng, rows, shift=0):
 
 
 def shared(first, second, ids=(None, None)):
-    keys = [None if each is None else pd.Series(map(str, each), dtype="str") for each in ids]
+    keys = [
+        None if each is None else Keys(pd.Series(map(str, each), dtype="str"), of_rows=True) for each in ids
+    ]
     return bool(in_common(Rows(first, keys[0]), Rows(second, keys[1])))
 
 

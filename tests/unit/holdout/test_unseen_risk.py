@@ -8,7 +8,7 @@ import pytest
 
 from cldd_core.books.table import from_frame
 from cldd_core.errors import BadInput
-from cldd_core.holdout.integrity import overlap
+from cldd_core.holdout.integrity import Rows, overlap
 from cldd_core.holdout.judging import judge
 from cldd_core.holdout.relabelling import read_changes
 from cldd_core.holdout.risk import Loans, accepted_risk
@@ -94,4 +94,4 @@ def test_a_frames_own_loan_is_found_in_a_book_that_renames_its_borrowers(loan, s
     columns = {"id": "id", "entity": "who", "outcome": "bad"}
     frozen = Frozen({"id": ["L1"], "who": "ann", "bad": 0}, columns=columns)
     book = Frozen({"id": [loan], "who": "5f3a", "bad": 0}, columns=columns).frame.as_book()
-    assert bool(overlap(frozen.frame, frozen.manifest, "b", book)) == shared
+    assert bool(overlap(Rows.of(frozen.frame), "b", book)) == shared
