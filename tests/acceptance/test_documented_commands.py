@@ -13,7 +13,7 @@ from cldd_service.cli import app
 from tests.support.service import CONSTANT, SOUND, quick_standard
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
@@ -54,6 +54,12 @@ def test_the_tutorial(reader):
     reader.serve()
     assert "eligible:registry-review" in paste(reader, ["bash", "-e"], blocks("docs/tutorial.md", "sh"))
     assert all((reader.folder / name).stat().st_size for name in ("sweep.csv", "qualification.html"))
+
+
+def test_the_holdout_page_goes_from_a_file_to_a_gate_answer(reader):
+    said = paste(reader, ["bash", "-e"], blocks("docs/holdouts.md", "sh"))
+    assert "look 1 of 1" in said
+    assert "eligible:registry-review" in said
 
 
 def test_the_python_page(reader):

@@ -116,6 +116,16 @@ def test_from_frame_to_promotion(service, client_as):
     assert validator.verify().ok
 
 
+def test_previewing_and_amending_a_frame(client_as):
+    validator, table = client_as("validator"), loans()
+    preview = validator.preview_frame(table, **manifest())
+    assert (preview.outcomes.bad, preview.problems) == ((table["status"] == "Charged Off").sum(), [])
+    frame = validator.add_frame(table, **manifest())
+    assert validator.amend_frame(frame, looks=3).looks_left == 3
+    replacement = validator.amend_frame(frame, table[:-1])
+    assert (validator.frame(frame).replaced_by, replacement.rows) == (replacement.id, len(table) - 1)
+
+
 def test_planning_and_choosing_a_threshold(service, client_as):
     cldd = client_as("developer")
     assert cldd.plan(0.05).loans_if_none_default == 59
