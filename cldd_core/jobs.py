@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from cldd_core.books.book import Book
 from cldd_core.errors import NotFound
-from cldd_core.specs.base import Spec
+from cldd_core.spec import Spec
 
 Plan = TypeVar("Plan", bound=Spec)
 Unit = TypeVar("Unit", bound=Spec)

@@ -9,7 +9,7 @@ from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from cldd_core.specs.base import invalid
+from cldd_core.spec import invalid
 
 
 def _usable_cores() -> int:

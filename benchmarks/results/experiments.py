@@ -10,9 +10,9 @@ import numpy as np
 
 from cldd_core.client import Client
 from cldd_core.jobs import InMemory
-from cldd_core.specs.study import Counterfactual
 from cldd_core.studies.queries import graded_queries
 from cldd_core.studies.replicated import draw_of
+from cldd_core.studies.spec import Counterfactual
 from cldd_core.studies.what_if import WhatIf
 from cldd_core.worlds.interventions import Subjects
 from cldd_core.worlds.scm import GRAPH, SCM

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.speed.measure import Ratio, in_turns, new_shell, seconds
 from cldd_core.jobs import InMemory
-from cldd_core.registry.kinds import job_kind
+from cldd_core.kinds import job_kind
 from cldd_worker.runtime import ONE_THREAD
 
 HARNESS = "closed-loop-default-detection==0.3.0"

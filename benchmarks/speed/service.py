@@ -13,9 +13,9 @@ from benchmarks.speed.measure import Ratio, medians, new_shell, seconds
 from cldd_core.canonical import canonical_bytes, digest
 from cldd_core.client import Client
 from cldd_core.frontier.sweep import run_sweep
-from cldd_core.registry.reports import SEALED
 from cldd_core.store import ledger, tables
 from cldd_core.store.database import Database
+from cldd_core.store.sealed import SEALED
 from tests.support.processes import Shell
 from tests.support.servers import Postgres, Redis
 from tests.support.service import SOUND, quick_standard

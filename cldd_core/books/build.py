@@ -13,12 +13,12 @@ from cldd_core.books.dates import dates, decision_dates, holds_dates
 from cldd_core.books.day_numbers import Times
 from cldd_core.books.features import Feature, Values, categories, described, read_feature, unread
 from cldd_core.books.labels import flags, identifiers, outcome_values, outcomes
-from cldd_core.books.leaks import GIVES_DECISION_AWAY, Screen, Verdict
+from cldd_core.books.leaks import GIVES_DECISION_AWAY, Screen, Screening
 from cldd_core.books.numbers import amounts, share_of_numbers
+from cldd_core.books.spec import BookSpec, BookSummary, ColumnRole, ColumnSummary, ColumnType
 from cldd_core.books.spelling import listed, name_key, quoted
 from cldd_core.books.table import Table, from_frame, read_table
 from cldd_core.errors import BadInput
-from cldd_core.specs.book import BookSpec, BookSummary, ColumnRole, ColumnSummary, ColumnType
 
 _ROLES: tuple[ColumnRole, ...] = ("outcome", "funded", "id", "entity", "amount", "decided_at")
 _ROLE_TYPES: Mapping[ColumnRole, ColumnType] = {"id": "text", "entity": "text", "decided_at": "date"}
@@ -157,9 +157,9 @@ def _candidate(
 
 def _dated(
     table: Table, name: str, feature: Feature, screen: Screen, decided_at: Times | None, *, kept: bool
-) -> tuple[Feature, Verdict]:
+) -> tuple[Feature, Screening]:
     """A date as the days from it to the decision, or with no decision date, as days since 1970."""
-    undated = Verdict(
+    undated = Screening(
         "It is a date, and without `decided_at` nothing shows that it came before the decision."
     )
     if decided_at is None and not kept:
@@ -171,7 +171,7 @@ def _dated(
     if decided_at is None:
         return feature, undated
     if later := int((days < 0).sum()):
-        return feature, Verdict(f"It is a date that follows the decision on {later:,} of the rows.")
+        return feature, Screening(f"It is a date that follows the decision on {later:,} of the rows.")
     verdict = screen.judge(name, described(days))
     if not verdict.set_aside:
         table.notes.append(f"Column {quoted(name)} was read as the number of days before the decision.")

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cldd_core.books import conventions
+from cldd_core.books.spec import DateOrigin, TableOptions
 from cldd_core.books.spelling import fold, listed, name_key, quoted, tidy
 from cldd_core.errors import BadInput
-from cldd_core.specs.book import DateOrigin, TableOptions
 
 BLANKS = frozenset(
     {"", "na", "n/a", "n.a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)", "\\n"}

@@ -19,8 +19,8 @@ from cldd_core.books.day_numbers import (
     from_origin,
     typical_days,
 )
+from cldd_core.books.spec import DateOrigin
 from cldd_core.books.spelling import quoted
-from cldd_core.specs.book import DateOrigin
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _GAP = r"[-/., ]+"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cldd_core.specs.book import DateOrigin
+from cldd_core.books.spec import DateOrigin
 
 Times = NDArray[np.datetime64]
 

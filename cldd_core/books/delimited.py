@@ -17,9 +17,9 @@ import pyarrow.csv
 from cldd_core.books import layout, limits
 from cldd_core.books.cells import Table, named, no_rows
 from cldd_core.books.conventions import Mark
+from cldd_core.books.spec import TableOptions
 from cldd_core.books.spelling import quoted
 from cldd_core.errors import BadInput
-from cldd_core.specs.book import TableOptions
 
 _DELIMITERS = ",;\t|"
 _HEAD_CHARACTERS = 2**19

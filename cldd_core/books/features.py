@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from cldd_core.books.cells import BLANKS, Table, is_text
 from cldd_core.books.dates import holds_dates, named_as_date
 from cldd_core.books.numbers import Reading, read_numbers, share_of_numbers
+from cldd_core.books.spec import ColumnType
 from cldd_core.books.spelling import fold, quoted, tidy
-from cldd_core.specs.book import ColumnType
 
 Values = NDArray[np.float64] | pd.Categorical
 

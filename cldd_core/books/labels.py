@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cldd_core.books.cells import PLACEHOLDERS, Table, as_text
+from cldd_core.books.spec import OutcomeValues
 from cldd_core.books.spelling import fold, listed, quoted, tidy
 from cldd_core.errors import BadInput
-from cldd_core.specs.book import OutcomeValues
 
 _YES = ("1", "yes", "y", "t", "funded", "approved", "approve", "accepted", "accept", "booked")
 _NO = ("0", "no", "n", "f", "unfunded", "notfunded", "declined", "decline", "rejected", "reject", "denied")

@@ -69,7 +69,7 @@ class Classes:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Screening:
     set_aside: str | None = None
     cutoff: bool = False
     """The lender seems to decide on this column. It stays: the selection dials need to see it."""
@@ -91,18 +91,18 @@ class Screen:
         screen._outcome.sizes = sizes
         return screen
 
-    def judge(self, name: str, feature: Feature) -> Verdict:
+    def judge(self, name: str, feature: Feature) -> Screening:
         values = feature.values
         if feature.type == "empty":
-            return Verdict("It has no values.")
+            return Screening("It has no values.")
         if values is None:
-            return Verdict("It is free text or an identifier: most of its values are different.")
+            return Screening("It is free text or an identifier: most of its values are different.")
         if feature.distinct == 1 and not feature.missing_share:
-            return Verdict("It has the same value on every row.")
+            return Screening("It has the same value on every row.")
         if isinstance(values, np.ndarray) and _numbers_rows(name, values, feature.distinct):
-            return Verdict("It numbers or identifies the rows.")
+            return Screening("It numbers or identifies the rows.")
         if reason := self.outcome_leak(name, values):
-            return Verdict(f"It gives the outcome away: {reason}.")
+            return Screening(f"It gives the outcome away: {reason}.")
         return self._decision_verdict(values)
 
     def leak(self, name: str, values: Values) -> str | None:
@@ -135,12 +135,12 @@ class Screen:
         best = np.where(telling, bad - good, -1).argmax()
         return f"some of its values mark {bad[best]:.0%} of bad loans and {good[best]:.1%} of good ones"
 
-    def _decision_verdict(self, values: Values) -> Verdict:
+    def _decision_verdict(self, values: Values) -> Screening:
         """A cutoff ranks declines and loans alike. A leak is filled in, or varies, on one side only."""
         if self._decision.copies(values):
-            return Verdict(f"{GIVES_DECISION_AWAY}: it is a copy of it.")
+            return Screening(f"{GIVES_DECISION_AWAY}: it is a copy of it.")
         if min(self._decision.sizes) < _MIN_CLASS:
-            return Verdict()
+            return Screening()
         declined, funded = self._decision.split(values)
         separation = np.subtract(*self._decision.regions(values)).max()
         separates = bool(separation >= _SEPARATES)
@@ -157,7 +157,7 @@ class Screen:
             reason = "it varies only among declines"
         elif separation >= 0.8 and not labelled and _spread(declined) < 0.02 * _spread(funded):
             reason = "it tells declines from loans, and hardly varies among declines"
-        return Verdict(f"{GIVES_DECISION_AWAY}: {reason}.") if reason else Verdict(cutoff=separates)
+        return Screening(f"{GIVES_DECISION_AWAY}: {reason}.") if reason else Screening(cutoff=separates)
 
 
 def _numbers_rows(name: str, values: Floats, distinct: int) -> bool:

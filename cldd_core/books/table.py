@@ -13,10 +13,10 @@ from python_calamine import CalamineError
 from cldd_core.books import limits
 from cldd_core.books.cells import Table
 from cldd_core.books.delimited import read_delimited
+from cldd_core.books.spec import MAX_FILE_BYTES, TableOptions
 from cldd_core.books.typed import from_frame, read_parquet
 from cldd_core.books.workbook import read_workbook
 from cldd_core.errors import BadInput
-from cldd_core.specs.book import MAX_FILE_BYTES, TableOptions
 
 __all__ = ["Table", "from_frame", "read_table"]
 

@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 from cldd_core.books import limits
 from cldd_core.books.cells import Table, named, no_rows
 from cldd_core.books.layout import skipped_empty
+from cldd_core.books.spec import TableOptions
 from cldd_core.books.spelling import quoted
 from cldd_core.errors import BadInput
-from cldd_core.specs.book import TableOptions
 
 _DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 

@@ -14,9 +14,9 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from cldd_core.books import layout, limits
 from cldd_core.books.cells import Table, named, no_rows
+from cldd_core.books.spec import TableOptions
 from cldd_core.books.spelling import fold, listed, name_key, quoted
 from cldd_core.errors import BadInput
-from cldd_core.specs.book import TableOptions
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,12})["'][^<>]*(?<!/)>""")
 _SHARED_CELL = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,12})""")

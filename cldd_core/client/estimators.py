@@ -1,12 +1,17 @@
 """Recipes from the estimators that a team already has. What cannot be carried over is refused."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cldd_core.errors import BadInput
-from cldd_core.specs.recipe import LeverSpec, Recipe
+
+if TYPE_CHECKING:
+    from cldd_core.learners.base import Estimator, Learner
+    from cldd_core.levers.spec import LeverSpec
+    from cldd_core.policies.recipe import Recipe
 
 # These change how a fit runs or which random numbers it draws, not what kind of model it gives.
 _INCIDENTAL = frozenset(
@@ -23,63 +28,35 @@ _INCIDENTAL = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class _Library:
-    learner: str
-    incidental: frozenset[str] = frozenset()
-    same: Mapping[str, tuple[object, ...]] = field(default_factory=dict)
-    """Values that are not the library's default, but mean what the service does anyway."""
-    unset: Mapping[str, object] = field(default_factory=dict)
-    """What the library uses for a parameter that it shows as None."""
-    switches: Mapping[str, str] = field(default_factory=dict)
-    """Parameters that the library ignores until another one turns them on."""
-
-
-_SUPPORTED = {
-    "sklearn.LogisticRegression": _Library(
-        "logistic",
-        frozenset({"max_iter", "tol"}),
-        same={"solver": ("newton-cg", "newton-cholesky", "sag", "saga"), "penalty": ("l2",)},
-    ),
-    "sklearn.HistGradientBoostingClassifier": _Library(
-        "sklearn-gbm", same={"early_stopping": (False,)}, unset={"monotonic_cst": {}}
-    ),
-    "sklearn.RandomForestClassifier": _Library("random-forest", unset={"monotonic_cst": {}}),
-    "xgboost.XGBClassifier": _Library(
-        "xgboost",
-        same={"tree_method": ("auto", "hist"), "booster": ("gbtree",)},
-        unset={"n_estimators": 100, "max_depth": 6, "learning_rate": 0.3, "monotone_constraints": {}}
-        | dict.fromkeys(("reg_alpha", "gamma"), 0)
-        | dict.fromkeys(
-            ("reg_lambda", "min_child_weight", "subsample", "colsample_bytree", "scale_pos_weight"), 1
-        ),
-    ),
-    "lightgbm.LGBMClassifier": _Library(
-        "lightgbm",
-        same={"objective": ("binary",), "subsample_freq": (1,)},
-        switches={"subsample": "subsample_freq"},
-    ),
-}
-
-
 def recipe_from(estimator: Any, lever: LeverSpec | Mapping[str, object] | str = "naive") -> Recipe:
-    """The recipe that trains this estimator, fitted or not.
+    """The recipe that trains an estimator.
 
-    An estimator says nothing of how its training rows were chosen or weighted: `lever` does.
+    estimator: A scikit-learn, XGBoost or LightGBM classifier, fitted or not.
+    lever: The reject inference to train it with, as a kind or a lever's spec.
     """
+    from cldd_core.learners.spec import LEARNERS
+    from cldd_core.policies.recipe import Recipe
+
+    supported = {each.estimator.name: (each, each.estimator) for each in LEARNERS.values() if each.estimator}
     calibration = "none"
     if _name(estimator) == "sklearn.CalibratedClassifierCV":
         calibration, estimator = estimator.method, estimator.estimator
     if _name(estimator) == "sklearn.Pipeline":
         estimator = _last_step(estimator)
-    library = _SUPPORTED.get(_name(estimator))
-    if library is None:
+    if _name(estimator) not in supported:
         raise _refusal(
-            _name(estimator), "This estimator is not supported.", f"Use one of {', '.join(_SUPPORTED)}."
+            _name(estimator), "This estimator is not supported.", f"Use one of {', '.join(supported)}."
         )
-    learner = {"kind": library.learner, "params": _params(estimator, library)}
+    kind, library = supported[_name(estimator)]
+    default = kind.model_validate({})
+    learner = {"kind": default.kind, "params": _params(estimator, default, library)}
     chosen = {"kind": lever} if isinstance(lever, str) else lever
     return Recipe.parse({"learner": learner, "calibration": calibration, "lever": chosen})
+
+
+def as_recipe(given: Any) -> Any:
+    already = isinstance(given, Mapping | None) or _name(given) == "cldd_core.Recipe"
+    return given if already else recipe_from(given)
 
 
 def _last_step(pipeline: Any) -> Any:
@@ -92,8 +69,7 @@ def _last_step(pipeline: Any) -> Any:
     return estimator
 
 
-def _params(estimator: Any, library: _Library) -> dict[str, object]:
-    spec = Recipe.parse({"learner": {"kind": library.learner}}).learner
+def _params(estimator: Any, spec: Learner, library: Estimator) -> dict[str, object]:
     carried = type(spec.params).model_fields
     defaults = type(estimator)().get_params()
     params: dict[str, object] = {}
@@ -107,7 +83,7 @@ def _params(estimator: Any, library: _Library) -> dict[str, object]:
         elif name not in _INCIDENTAL | library.incidental and not _is_among(
             value, (defaults.get(name), *library.same.get(name, ()))
         ):
-            remedy = f"Leave it at its default. A {library.learner} recipe carries {', '.join(carried)}."
+            remedy = f"Leave it at its default. A {spec.kind} recipe carries {', '.join(carried)}."
             raise _refusal(name, f"{value!r:.80} cannot be carried over.", remedy)
     return params
 

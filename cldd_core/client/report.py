@@ -1,57 +1,77 @@
 """A report from the moment that it is asked for."""
 
+from __future__ import annotations
+
 import html
+import json
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
+from cldd_core.client.connection import Connection
 from cldd_core.client.tables import from_csv
-from cldd_core.connection import Connection
-from cldd_core.progress import progress_bar
-from cldd_core.specs.base import Spec
-from cldd_core.specs.job import Job
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Body = TypeVar("Body", bound=Spec, covariant=True)
+    from cldd_core.records.job import Job
+
+Body = TypeVar("Body", covariant=True)
+SEALED = "cldd_core.records.job:SealedReport"
 
 
 class Report(Generic[Body]):
     """Reading any part of it waits until it is sealed, and raises `JobFailed` if it never will be."""
 
-    def __init__(self, connection: Connection, report_id: str, body: type[Body]) -> None:
+    def __init__(self, connection: Connection, report_id: str, body: str = SEALED) -> None:
         self.id = report_id
         self._connection, self._body, self._path = connection, body, f"/v1/reports/{report_id}"
-        self._sealed: dict[str, Any] | None = None
+        self._sealed = b""
 
     def wait(self, progress: bool = True) -> Self:
-        if self._sealed is None:
+        """progress: Whether to show a bar on stderr."""
+        from cldd_core.client.progress import progress_bar
+
+        if not self._sealed:
             with progress_bar(self.id) as show:
-                self._sealed = self._connection.wait(self.id, show if progress else lambda *_: None).json()
+                self._sealed = self._connection.wait(self.id, show if progress else lambda *_: None).content
         return self
 
+    def sealed(self) -> bytes:
+        """The bytes whose digest is in the ledger."""
+        return self.wait()._sealed
+
     def json(self) -> dict[str, Any]:
-        """The whole sealed document."""
-        return self.wait()._sealed or {}
+        return json.loads(self.sealed())
 
     @cached_property
     def result(self) -> Body:
         """The fields of this kind of report, typed."""
-        return self._body.model_validate(self.json(), extra="ignore")
+        return resolve_name(self._body).model_validate(self.json(), extra="ignore")
 
-    def rows(self) -> "pd.DataFrame":
+    def rows(self) -> pd.DataFrame:
         return from_csv(self._part("rows.csv"))
 
+    def save_csv(self, path: str | PathLike[str]) -> None:
+        """path: The file to write the rows to."""
+        Path(path).write_bytes(self._part("rows.csv"))
+
     def html(self, shareable: bool = False) -> str:
-        """A self-contained page. `shareable` leaves out what only validators may see."""
+        """A self-contained page.
+
+        shareable: Leave out what only validators may see.
+        """
         return self._part("report.html", detail=False if shareable else None).decode()
 
     def save_html(self, path: str | PathLike[str], shareable: bool = False) -> None:
+        """path, shareable: The file to write the page to, and as for `html`."""
         Path(path).write_text(self.html(shareable), encoding="utf-8")
 
     def cancel(self) -> Job:
+        from cldd_core.records.job import Job
+
         return Job.model_validate(self._connection.post(f"{self._path}/cancel").json(), extra="ignore")
 
     def retry(self) -> Self:

@@ -8,18 +8,15 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeAlias
 
 from cldd_core.errors import BadInput
-from cldd_core.specs.book import TableOptions
-from cldd_core.tidy import FORMULA
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Table: TypeAlias = "pd.DataFrame | str | PathLike[str]"
-_GUARD = f"^'{FORMULA}"
+TableSource: TypeAlias = "pd.DataFrame | str | PathLike[str]"
 
 
 @contextmanager
-def as_file(table: Table) -> Iterator[IO[bytes]]:
+def as_file(table: TableSource) -> Iterator[IO[bytes]]:
     """A file's own bytes, or a DataFrame as Parquet."""
     if not isinstance(table, str | PathLike):
         yield _parquet(table)
@@ -34,6 +31,7 @@ def _parquet(frame: "pd.DataFrame") -> IO[bytes]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    from cldd_core.books.spec import TableOptions
     from cldd_core.books.table import from_frame
 
     # Not `to_parquet`, which stops at a column of mixed objects or a name that is not text.
@@ -46,6 +44,9 @@ def from_csv(content: bytes, ids_first: bool = False) -> "pd.DataFrame":
     """One of the service's CSV files, without the marks that keep a spreadsheet from running its text."""
     import pandas as pd
 
+    from cldd_core.tidy import FORMULA
+
+    guard = f"^'{FORMULA}"
     types = {0: str} if ids_first else None
     # In parts, a long column could come back as numbers in one part and text in another.
     table = pd.read_csv(
@@ -53,6 +54,6 @@ def from_csv(content: bytes, ids_first: bool = False) -> "pd.DataFrame":
     )
     for name in table.columns[table.dtypes == "str"]:
         if table[name].str.startswith("'").any():  # replacing takes ten times as long as reading
-            table[name] = table[name].str.replace(_GUARD, r"\1", regex=True)
-    table.columns = table.columns.str.replace(_GUARD, r"\1", regex=True)
+            table[name] = table[name].str.replace(guard, r"\1", regex=True)
+    table.columns = table.columns.str.replace(guard, r"\1", regex=True)
     return table.set_index(table.columns[0]) if ids_first else table

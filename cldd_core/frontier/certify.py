@@ -5,15 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from cldd_core.frontier.records import Replicate
+from cldd_core.frontier.report import Frontier, FrontierComparison, FrontierCount, HoldRate, ReplicateFrontier
 from cldd_core.frontier.rules import Rule
-from cldd_core.specs.frontier_report import (
-    Frontier,
-    FrontierComparison,
-    FrontierCount,
-    HoldRate,
-    ReplicateFrontier,
-)
-from cldd_core.specs.trial import Trial
+from cldd_core.frontier.spec import Trial
 from cldd_core.stats.bounds import lower_bound, sign_test
 
 

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 from cldd_core.frontier.records import DIALS, FIGURES, Grade, Round, Totals
-from cldd_core.specs.frontier_report import Band, CurvePoint, LeverPoint, ReliabilityBin, SwapCell, SwapCells
+from cldd_core.frontier.report import Band, CurvePoint, LeverPoint, ReliabilityBin, SwapCell, SwapCells
 from cldd_core.stats.bounds import mean_interval
 from cldd_core.stats.metrics import BINS
 

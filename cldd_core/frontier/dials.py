@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from cldd_core.learners.base import one_thread
 from cldd_core.learners.calibration import log_odds
 from cldd_core.learners.design import Design
-from cldd_core.learners.logistic import coefficients, probability
+from cldd_core.learners.regression import coefficients, probability
+from cldd_core.learners.training import one_thread
 from cldd_core.levers.propensity import FLOOR, FOLDS, cross_fitted_propensity, inverse_weights
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.metrics import auc, effective_size

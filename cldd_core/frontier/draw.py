@@ -9,11 +9,12 @@ import numpy as np
 from cldd_core.frontier.dials import DECLINED, FUNDED, batch_dials, read_dials
 from cldd_core.frontier.grading import grade, unfitted
 from cldd_core.frontier.records import Grade
-from cldd_core.learners.base import Training, Unfittable
 from cldd_core.learners.design import Design
-from cldd_core.levers import LEVERS
+from cldd_core.learners.training import Training, Unfittable
+from cldd_core.levers.catalog import LEVERS
 from cldd_core.levers.lender import Declines, Lender
-from cldd_core.specs.recipe import LeverSpec, Recipe
+from cldd_core.levers.spec import LeverSpec
+from cldd_core.policies.recipe import Recipe
 from cldd_core.stats.arrays import Flags
 from cldd_core.stats.streams import Streams
 from cldd_core.worlds.cohort import Cohort, World

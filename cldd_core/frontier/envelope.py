@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from cldd_core.frontier.envelope_spec import BOUNDED, AlarmRate, DialLimits, Envelope
 from cldd_core.frontier.records import Replicate, Round
 from cldd_core.frontier.rules import decision_rule
-from cldd_core.specs.dials import BOUNDED
-from cldd_core.specs.envelope import AlarmRate, DialLimits, Envelope
-from cldd_core.specs.trial import Trial
+from cldd_core.frontier.spec import Trial
 
 COIN_FLIP_Z = 2.0
 """Below this, decisions cannot be told from a coin flip, and the dials show only noise."""

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from cldd_core.errors import BadInput
 from cldd_core.frontier.dials import batch_dials
 from cldd_core.frontier.envelope import alarms
-from cldd_core.frontier.records import DIALS
-from cldd_core.frontier.resemblance import BATCHES, resemblance, simulated_aucs
-from cldd_core.jobs import Findings, Inputs, JobKind
-from cldd_core.specs.base import Spec
-from cldd_core.specs.envelope import (
+from cldd_core.frontier.envelope_spec import (
     BatchCheck,
     Envelope,
     EnvelopeCheckPlan,
     EnvelopeCheckReport,
     EnvelopeCheckRequest,
 )
-from cldd_core.specs.world import WorldSpec
+from cldd_core.frontier.records import DIALS
+from cldd_core.frontier.resemblance import BATCHES, resemblance, simulated_aucs
+from cldd_core.jobs import Findings, Inputs, JobKind
+from cldd_core.spec import Spec
 from cldd_core.stats.streams import Streams
+from cldd_core.worlds.spec import WorldSpec
 
 MIN_OF_EACH_DECISION = 25
 MIN_OF_EACH_FOR_A_GATE = 400
@@ -129,10 +129,10 @@ def _assemble(
 
 
 ENVELOPE_CHECK: JobKind[EnvelopeCheckPlan, Simulation, Simulated, EnvelopeCheckReport] = JobKind(
-    plan=EnvelopeCheckPlan,
-    unit=Simulation,
-    result=Simulated,
-    split=_split,
-    run=lambda plan, unit, inputs: _simulate(plan.book_id, plan.worlds, unit, inputs),
-    assemble=_assemble,
+    EnvelopeCheckPlan,
+    Simulation,
+    Simulated,
+    _split,
+    lambda plan, unit, inputs: _simulate(plan.book_id, plan.worlds, unit, inputs),
+    _assemble,
 )

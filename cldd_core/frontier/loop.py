@@ -6,12 +6,13 @@ from cldd_core.frontier.draw import Draw
 from cldd_core.frontier.preflight import require_runnable
 from cldd_core.frontier.records import Replicate, Round, Unit
 from cldd_core.frontier.rules import calibration_rule
+from cldd_core.frontier.spec import Trial
 from cldd_core.jobs import Inputs
-from cldd_core.learners.base import one_thread
-from cldd_core.specs.recipe import LeverSpec, Recipe
-from cldd_core.specs.trial import Trial
+from cldd_core.learners.training import one_thread
+from cldd_core.levers.spec import LeverSpec
+from cldd_core.policies.recipe import Recipe
 from cldd_core.stats.streams import Streams
-from cldd_core.worlds import columns_of, open_world
+from cldd_core.worlds.catalog import columns_of, open_world
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,20 @@
 """What must be true of a recipe in a world before a job is accepted."""
 
+from cldd_core.learners.cost import require_feasible
 from cldd_core.learners.design import encoded_width
-from cldd_core.learners.effort import fit_seconds, require_feasible
+from cldd_core.learners.sklearn_gbm import SklearnGbm
 from cldd_core.levers import propensity
-from cldd_core.specs.recipe import Recipe, SklearnGbm
+from cldd_core.policies.recipe import Recipe
 from cldd_core.worlds import book
-from cldd_core.worlds.columns import Columns
+from cldd_core.worlds.columns import WorldColumns
 from cldd_core.worlds.from_books import MAX_TRAINING_ROWS
 
 SAMPLE_ROWS = 5000
 
 
-def require_runnable(recipe: Recipe, columns: Columns, applicants: int, rounds: int, levers: int = 1) -> None:
+def require_runnable(
+    recipe: Recipe, columns: WorldColumns, applicants: int, rounds: int, levers: int = 1
+) -> None:
     """The columns that it names exist, and one replicate of so many rounds fits in a worker's time."""
     learner = recipe.learner
     columns.require(learner.features or (), "recipe.learner.features")
@@ -19,6 +22,6 @@ def require_runnable(recipe: Recipe, columns: Columns, applicants: int, rounds: 
     width = encoded_width(columns.sample.iloc[:: len(columns.sample) // SAMPLE_ROWS + 1])
     # A book's world fits the default model to the book itself, whatever the size of a cohort.
     require_feasible(SklearnGbm(), min(len(columns.sample), MAX_TRAINING_ROWS), width, book.FOLDS)
-    propensities = rounds * propensity.FOLDS * fit_seconds(propensity.MODEL, applicants, width)
+    propensities = rounds * propensity.FOLDS * propensity.MODEL.fit_seconds(applicants, width)
     # Several levers start from the naive model, which is one more fit.
     require_feasible(learner, applicants, width, rounds * (levers + 1), besides=propensities)

@@ -6,11 +6,10 @@ from cldd_core.errors import BadInput
 from cldd_core.frontier.envelope_check import MIN_OF_EACH_FOR_A_GATE, check_batch, require_decisions
 from cldd_core.frontier.loop import Experiment
 from cldd_core.frontier.records import Replicate, Unit
+from cldd_core.frontier.report import QualificationReport, WorldResult
+from cldd_core.frontier.spec import FrontierRequirement, QualificationPlan, QualificationRequest
 from cldd_core.frontier.summary import UNCHECKED, Summary
 from cldd_core.jobs import Findings, Inputs, JobKind
-from cldd_core.specs.frontier import FrontierRequirement
-from cldd_core.specs.frontier_report import QualificationReport, WorldResult
-from cldd_core.specs.qualification import QualificationPlan, QualificationRequest
 from cldd_core.stats.bounds import rate_needed
 
 
@@ -90,10 +89,10 @@ def _shortfall(world: WorldResult, requirement: FrontierRequirement) -> str | No
 
 
 QUALIFICATION: JobKind[QualificationPlan, Unit, Replicate, QualificationReport] = JobKind(
-    plan=QualificationPlan,
-    unit=Unit,
-    result=Replicate,
-    split=_split,
-    run=lambda plan, unit, inputs: _experiment(plan).run(unit, inputs),
-    assemble=_assemble,
+    QualificationPlan,
+    Unit,
+    Replicate,
+    _split,
+    lambda plan, unit, inputs: _experiment(plan).run(unit, inputs),
+    _assemble,
 )

@@ -1,7 +1,7 @@
 """What a unit of work measures. These travel through the database as JSON."""
 
-from cldd_core.specs.base import Spec
-from cldd_core.specs.dials import BOUNDED
+from cldd_core.frontier.envelope_spec import BOUNDED
+from cldd_core.spec import Spec
 
 DIALS = tuple(BOUNDED)
 FIGURES = (

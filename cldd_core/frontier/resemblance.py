@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from cldd_core.frontier.dials import DECLINED, FUNDED, batch_dials
-from cldd_core.specs.envelope import Resemblance
-from cldd_core.specs.trial import MIN_APPLICANTS
-from cldd_core.specs.world import Blend, WorldSpec
+from cldd_core.frontier.envelope_spec import Resemblance
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.streams import Streams
-from cldd_core.worlds import open_world
+from cldd_core.worlds.catalog import open_world
 from cldd_core.worlds.cohort import BookSource
+from cldd_core.worlds.spec import MIN_APPLICANTS, Blend, WorldSpec
 
 GRID = (0.0, 0.15, 0.3, 0.5, 0.7, 1.0)
 FINE = np.linspace(0, 1, 101)

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from cldd_core.frontier.records import Grade
-from cldd_core.specs.frontier_report import Check, Failure
-from cldd_core.specs.trial import RuleLimits
+from cldd_core.frontier.report import Check, Failure
+from cldd_core.frontier.spec import RuleLimits
 
 
 @dataclass(frozen=True)

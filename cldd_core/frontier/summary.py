@@ -7,14 +7,14 @@ from functools import cached_property
 from cldd_core.frontier.certify import certify, compare, replicate_frontier
 from cldd_core.frontier.curves import dial_point, difference_point, lever_point
 from cldd_core.frontier.envelope import envelope_of
+from cldd_core.frontier.envelope_spec import Envelope
 from cldd_core.frontier.loop import Experiment
 from cldd_core.frontier.records import DIALS, FIGURES, Replicate
+from cldd_core.frontier.report import Comparison, Frontier, LeverResult, WorldResult
 from cldd_core.frontier.rules import Rule, calibration_rule, decision_rule
 from cldd_core.jobs import Cell, Inputs
-from cldd_core.specs.envelope import Envelope
-from cldd_core.specs.frontier_report import Comparison, Frontier, LeverResult, WorldResult
 from cldd_core.stats.bounds import lower_bound
-from cldd_core.worlds import open_world
+from cldd_core.worlds.catalog import open_world
 
 CAVEATS = (
     "These results are about a recipe, refitted in each round. They say nothing about a trained model.",

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from cldd_core.books.book import Book
 from cldd_core.frontier.loop import Experiment
 from cldd_core.frontier.records import Replicate, Unit
+from cldd_core.frontier.report import SweepReport
+from cldd_core.frontier.spec import Sweep
 from cldd_core.frontier.summary import UNCHECKED, Summary
 from cldd_core.jobs import Findings, InMemory, Inputs, JobKind
-from cldd_core.specs.frontier_report import SweepReport
-from cldd_core.specs.sweep import Sweep
 
 
 def _experiment(sweep: Sweep) -> Experiment:
@@ -34,12 +34,12 @@ def _assemble(sweep: Sweep, results: Sequence[Replicate], inputs: Inputs) -> Fin
 
 
 SWEEP: JobKind[Sweep, Unit, Replicate, SweepReport] = JobKind(
-    plan=Sweep,
-    unit=Unit,
-    result=Replicate,
-    split=lambda sweep, inputs: _experiment(sweep).split(inputs),
-    run=lambda sweep, unit, inputs: _experiment(sweep).run(unit, inputs),
-    assemble=_assemble,
+    Sweep,
+    Unit,
+    Replicate,
+    lambda sweep, inputs: _experiment(sweep).split(inputs),
+    lambda sweep, unit, inputs: _experiment(sweep).run(unit, inputs),
+    _assemble,
 )
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from cldd_core.gate import reasons
-from cldd_core.gate.evidence import Evidence, Figures, present
+from cldd_core.gate.evidence import DetailExcerpt, Evidence, present
 from cldd_core.gate.limits import quality_checks
 from cldd_core.gate.reasons import REASONS
-from cldd_core.specs.gate import GateAnswer
+from cldd_core.gate.spec import GateAnswer
 
 UNCHECKED_SELECTION = (
     "The lender's real selection is unchecked: this standard names no book of applicants, "
@@ -42,7 +42,7 @@ def _judged(evidence: Evidence) -> list[str]:
     if not (state and report and verdict and asked):
         return []
     stated = [] if verdict.verdict == "pass" else verdict.reasons or [reasons.UNDISCLOSED]
-    figures = present(state.figures, Figures)
+    figures = present(state.figures, DetailExcerpt)
     own = figures and next((c for c in figures.candidates if c.policy_digest == verdict.policy_digest), None)
     if not own:
         return stated + [reasons.NO_REPORT] * asked.sets_limits

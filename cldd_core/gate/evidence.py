@@ -1,16 +1,27 @@
 """What the gate is told: sealed reports whose digests have been checked, and a frame's present state."""
 
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StrictBool, ValidationError
 
-from cldd_core.specs.evaluation import CandidateVerdict
-from cldd_core.specs.evaluation_detail import ModelQuality
-from cldd_core.specs.frame import FrozenFrame, LabelState
-from cldd_core.specs.manifest import METRIC_REVISION
-from cldd_core.specs.policy import StoredPolicy
-from cldd_core.specs.standard import Standard
+from cldd_core.frames.manifest import METRIC_REVISION
+from cldd_core.frames.spec import FrozenFrame, LabelState
+from cldd_core.gate.checks import ModelQuality
+from cldd_core.gate.standard import Standard
+from cldd_core.policies.spec import StoredPolicy
+from cldd_core.spec import Digest, Id, Spec
+
+
+class CandidateVerdict(Spec):
+    policy_id: Id
+    policy_digest: Digest
+    scores_digest: Digest | None
+    """The hash of the scores file, as it was sent."""
+    verdict: Literal["pass", "hold"]
+    reasons: list[str]
+    """On a blind frame with several looks, a reason that depends on labels shows as a bare `hold`."""
+    integrity_faults: list[str]
 
 
 @dataclass(frozen=True)
@@ -61,7 +72,7 @@ class CandidateFigures(Excerpt):
     earlier_reasons: list[str] = []
 
 
-class Figures(Excerpt):
+class DetailExcerpt(Excerpt):
     """From an evaluation's detail."""
 
     candidates: list[CandidateFigures]
@@ -82,7 +93,7 @@ class Holdout:
     labels: LabelState
     blind: bool
     evaluation: Evaluation | Refused | Missing
-    figures: Figures | Missing | None = None
+    figures: DetailExcerpt | Missing | None = None
     """Needed for a standard's own limits, and to tell a validator the reasons behind a bare hold."""
     for_validator: bool = False
     overlap: str | None = None

@@ -1,7 +1,7 @@
 """Limits on calibration and ranking. An evaluation applies the defaults, and a standard may set others."""
 
 from cldd_core.gate import reasons
-from cldd_core.specs.evaluation_detail import Check, ModelQuality
+from cldd_core.gate.checks import Check, ModelQuality
 
 CALIBRATION_TOLERANCE = 1.5
 MIN_AUC = 0.6

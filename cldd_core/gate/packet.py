@@ -6,15 +6,14 @@ from typing import Any
 
 from cldd_core.canonical import canonical_bytes, content_id, digest_of
 from cldd_core.errors import BadInput
+from cldd_core.frames.spec import FrozenFrame, LabelState
 from cldd_core.gate.decide import decide
-from cldd_core.gate.evidence import Evaluation, Evidence, Figures, Holdout, Qualification
-from cldd_core.specs.base import Digest, Spec
-from cldd_core.specs.frame import FrozenFrame, LabelState
-from cldd_core.specs.gate import GateAnswer
-from cldd_core.specs.ledger import Head, PacketVerification
-from cldd_core.specs.policy import Policy
-from cldd_core.specs.promotion import Promotion
-from cldd_core.specs.standard import Standard
+from cldd_core.gate.evidence import DetailExcerpt, Evaluation, Evidence, Holdout, Qualification
+from cldd_core.gate.spec import GateAnswer, Promotion
+from cldd_core.gate.standard import Standard
+from cldd_core.policies.spec import Policy
+from cldd_core.records.ledger import Head
+from cldd_core.spec import Digest, Spec
 
 FORMAT = "cldd-release-packet-1"
 
@@ -36,6 +35,15 @@ class Content(Spec):
     ledger: list[Document]
     """Every entry about those documents, the frame's access ledger included."""
     ledger_head: Head
+
+
+class PacketVerification(Spec):
+    ok: bool
+    digest: Digest | None
+    """To compare with the promotion's `packet_digest`, which the ledger keeps."""
+    promotion: Promotion | None
+    head: Head | None
+    faults: list[str]
 
 
 def seal(content: Content) -> tuple[bytes, str]:
@@ -109,7 +117,7 @@ def _faults(content: Content) -> Iterator[str]:
             LabelState.model_validate({key: labels[key] for key in LabelState.model_fields}),
             blind=not recorded(frame_id, "frame.unblinded"),
             evaluation=Evaluation.of(content.evaluation),
-            figures=Figures.of(content.detail),
+            figures=DetailExcerpt.of(content.detail),
             overlap=next(iter(overlaps), None),
             live_digest=content.live_digest,
             # A promotion is checked by the metrics of its own day.

@@ -6,8 +6,8 @@ A team reads these, so none gives a figure from labels or names a slice.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from cldd_core.frames.manifest import FIRST_REVISION
 from cldd_core.gate.evidence import Evidence, Missing, Refused, present
-from cldd_core.specs.manifest import FIRST_REVISION
 
 Check = Callable[[Evidence], Iterable[str]]
 """Yields a sentence for each fault that it finds, or "" where the reason's own cause says it all."""

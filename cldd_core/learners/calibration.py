@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import logit
 
-from cldd_core.learners.logistic import regress
+from cldd_core.learners.regression import regress
 from cldd_core.stats.arrays import Flags, Floats
 
 Calibrator = Callable[[Floats], Floats]

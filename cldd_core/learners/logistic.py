@@ -1,40 +1,38 @@
 """scikit-learn's logistic regression."""
 
-import warnings
-from collections.abc import Callable
+from __future__ import annotations
 
-import numpy as np
-from scipy.special import expit
+from typing import TYPE_CHECKING, Literal
 
-from cldd_core.learners.base import Model, Training
-from cldd_core.learners.design import Matrix
-from cldd_core.specs.recipe import Logistic
-from cldd_core.stats.arrays import Flags, Floats
+from pydantic import Field
 
+from cldd_core.learners.base import Estimator, Learner
+from cldd_core.learners.params import ClassWeight
+from cldd_core.spec import Spec
 
-def fit(spec: Logistic, training: Training, seed: int) -> Model:
-    predict = regress(training.rows.scaled, training.bad, training.weight, **spec.params.model_dump())
-    return lambda rows: predict(rows.scaled)
+if TYPE_CHECKING:
+    from cldd_core.learners.training import Model, Training
 
 
-def regress(
-    columns: Matrix, outcome: Flags, weight: Floats | None = None, **params: object
-) -> Callable[[Matrix], Floats]:
-    slopes, intercept = coefficients(columns, outcome, weight, **params)
-    return lambda new: probability(new, slopes, intercept)
+class LogisticParams(Spec):
+    C: float = Field(1.0, ge=1e-12, le=1e6)
+    class_weight: ClassWeight = None
 
 
-def coefficients(
-    columns: Matrix, outcome: Flags, weight: Floats | None = None, **params: object
-) -> tuple[Floats, float]:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
+class Logistic(Learner):
+    """scikit-learn's `LogisticRegression`, on standardised columns."""
 
-    # A fit that stops short of the optimum is graded as it stands, like any other.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = LogisticRegression(max_iter=500, **params).fit(columns, outcome, sample_weight=weight)
-    return model.coef_[0], float(model.intercept_[0])
+    kind: Literal["logistic"] = "logistic"
+    params: LogisticParams = Field(default_factory=LogisticParams)
 
+    estimator = Estimator(
+        "sklearn.LogisticRegression",
+        frozenset({"max_iter", "tol"}),
+        same={"solver": ("newton-cg", "newton-cholesky", "sag", "saga"), "penalty": ("l2",)},
+    )
 
-def probability(columns: Matrix, slopes: Floats, intercept: float) -> Floats:
-    return np.asarray(expit(np.asarray(columns @ slopes + intercept, dtype=float)))
+    def fit(self, training: Training, seed: int) -> Model:
+        from cldd_core.learners.regression import regress
+
+        predict = regress(training.rows.scaled, training.bad, training.weight, **self.params.model_dump())
+        return lambda rows: predict(rows.scaled)

@@ -10,7 +10,7 @@ from scipy.special import expit
 from cldd_core.learners.calibration import log_odds
 from cldd_core.learners.design import Rows
 from cldd_core.levers.lender import Declines, Lender, Scorer
-from cldd_core.specs.recipe import Anchor
+from cldd_core.levers.spec import Anchor
 from cldd_core.stats.arrays import Flags, Floats, Index
 
 PRIOR_SPREAD = np.array([2.0, 0.2])

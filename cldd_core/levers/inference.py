@@ -6,7 +6,7 @@ import numpy as np
 
 from cldd_core.levers.lender import Declines, Lender, Scorer, ignoring_decision
 from cldd_core.levers.propensity import FLOOR
-from cldd_core.specs.recipe import Augmentation, Fuzzy, Parcelling, Reclassification
+from cldd_core.levers.spec import Augmentation, Fuzzy, Parcelling, Reclassification
 from cldd_core.stats.arrays import Index
 
 BANDS = 10

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from cldd_core.learners import fit_model
-from cldd_core.learners.base import Model, Training
 from cldd_core.learners.design import Design, Rows
+from cldd_core.learners.fitting import fit_model
+from cldd_core.learners.spec import Calibration, LearnerSpec
+from cldd_core.learners.training import Model, Training
 from cldd_core.levers.propensity import cross_fitted_propensity
-from cldd_core.specs.recipe import Calibration, LearnerSpec
 from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.streams import Streams
 

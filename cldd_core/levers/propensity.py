@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cldd_core.learners import fit_model
-from cldd_core.learners.base import Training
 from cldd_core.learners.design import Design
-from cldd_core.specs.recipe import SklearnGbm, SklearnGbmParams
+from cldd_core.learners.fitting import fit_model
+from cldd_core.learners.sklearn_gbm import SklearnGbm, SklearnGbmParams
+from cldd_core.learners.training import Training
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.sampling import stratified_folds
 from cldd_core.stats.streams import Streams

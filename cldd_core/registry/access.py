@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from cldd_core.errors import Forbidden, NotFound
-from cldd_core.specs.token import Role
+from cldd_core.records.token import Role
 from cldd_core.store import ledger
 
 

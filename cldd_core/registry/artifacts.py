@@ -4,8 +4,8 @@ import sqlalchemy as sa
 
 from cldd_core.canonical import content_id, digest
 from cldd_core.errors import BadInput, NotFound, TooLarge
+from cldd_core.policies.checkpoint import MAX_ARTIFACT_BYTES, Artifact
 from cldd_core.registry.access import Caller, Permission
-from cldd_core.specs.checkpoint import MAX_ARTIFACT_BYTES, Artifact
 from cldd_core.store import blobs, ledger
 from cldd_core.store.database import Database
 from cldd_core.store.holdout_tables import artifacts

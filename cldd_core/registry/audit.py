@@ -11,12 +11,13 @@ import sqlalchemy as sa
 
 from cldd_core.canonical import content_id, digest
 from cldd_core.errors import Tampered
-from cldd_core.registry import candidates, frame_records, live, standards
+from cldd_core.records.ledger import Head, LedgerEntry, LedgerPage, Verification
+from cldd_core.registry import live, standards
 from cldd_core.registry.access import Caller, Permission
-from cldd_core.registry.reports import PARTS, SEALED
-from cldd_core.specs.ledger import Head, LedgerEntry, LedgerPage, Verification
+from cldd_core.registry.frames import candidates, frame_records
 from cldd_core.store import blobs, events, holdout_tables, ledger, tables
 from cldd_core.store.database import Database
+from cldd_core.store.sealed import PARTS, SEALED
 
 FAULTS_LISTED = 100
 ROWS_AT_ONCE = 500

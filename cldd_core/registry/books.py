@@ -6,11 +6,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from cldd_core.books.spec import BookSpec, BookSummary, StoredBook
 from cldd_core.canonical import canonical_bytes, content_id, digest
-from cldd_core.registry import candidates, frame_records
 from cldd_core.registry.access import Caller, Permission
-from cldd_core.specs.book import BookSpec, BookSummary
-from cldd_core.specs.stored_book import StoredBook
+from cldd_core.registry.frames import candidates, frame_records
 from cldd_core.store import blobs, ledger
 from cldd_core.store.database import Database, Now
 from cldd_core.store.tables import books

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 
 from cldd_core.errors import Conflict
-from cldd_core.registry import reports
-from cldd_core.specs.study import Fidelity
-from cldd_core.specs.world import FittedWorld, WorldSpec
 from cldd_core.store.database import Database
+from cldd_core.store.sealed import load_report
 from cldd_core.store.tables import jobs
+from cldd_core.studies.spec import Fidelity
+from cldd_core.worlds.spec import FittedWorld, WorldSpec
 
 
 def require_faithful(db: Database, worlds: Iterable[WorldSpec]) -> None:
@@ -41,7 +41,7 @@ def _has_passed(db: Database, world: FittedWorld) -> bool:
     with db.read() as tx:
         found = [job.id for job in tx.execute(sealed).all() if covers(Fidelity.model_validate_json(job.plan))]
         # A plan only finds the report. The sealed request is what is believed.
-        documents = (reports.load(tx, report_id).document() for report_id in found)
+        documents = (load_report(tx, report_id).document() for report_id in found)
         return any(
             report["passed"] and covers(Fidelity.model_validate(report["request"])) for report in documents
         )

@@ -9,33 +9,27 @@ from cldd_core.canonical import content_id
 from cldd_core.errors import Tampered
 from cldd_core.gate.decide import decide
 from cldd_core.gate.evidence import (
+    DetailExcerpt,
     Evaluation,
     Evidence,
     Excerpt,
-    Figures,
     Holdout,
     Missing,
     Qualification,
     Refused,
 )
-from cldd_core.registry import (
-    candidates,
-    frame_records,
-    jobs,
-    live,
-    policies,
-    qualifications,
-    reports,
-    standards,
-)
+from cldd_core.gate.spec import GateAnswer
+from cldd_core.gate.standard import HoldoutRequirement
+from cldd_core.policies.spec import Policy, StoredPolicy
+from cldd_core.registry import jobs, live, policies, reports, standards
 from cldd_core.registry.access import Caller
+from cldd_core.registry.frames import candidates, frame_records
+from cldd_core.registry.frontier import qualifications
 from cldd_core.registry.standards import Published
-from cldd_core.specs.gate import GateAnswer
-from cldd_core.specs.policy import Policy, StoredPolicy
-from cldd_core.specs.standard import HoldoutRequirement
 from cldd_core.store import ledger
 from cldd_core.store.database import Database
 from cldd_core.store.holdout_tables import gate_readers
+from cldd_core.store.sealed import Sealed, load_report
 
 _HAS_READ = sa.select(gate_readers.c.id).where(gate_readers.c.id == sa.bindparam("id"))
 
@@ -85,7 +79,7 @@ def _holdout(
     if isinstance(evaluation, Evaluation) and (
         asked.sets_limits or (caller.oversees and evaluation.looks > 1)
     ):
-        figures = _parsed(Figures, reports.load(tx, evaluation.id, "detail"))
+        figures = _parsed(DetailExcerpt, load_report(tx, evaluation.id, "detail"))
     overlaps = (each["fault"] for each in counting.overlaps if each["of"] == policy.team)
     serving = live.policy_in(tx, policy.team, asked.series)
     return Holdout(
@@ -119,17 +113,17 @@ def _sealed(
     if job.state != "sealed":
         return Missing(f"The {job.kind} {report_id} has no report: its job's state is {job.state}.")
     try:
-        return _parsed(kind, reports.load(tx, job.report_id))
+        return _parsed(kind, load_report(tx, job.report_id))
     except Tampered as error:
         return Missing(str(error))
 
 
-def _parsed(kind: type[Read], sealed: reports.Sealed) -> Read | Missing:
+def _parsed(kind: type[Read], sealed: Sealed) -> Read | Missing:
     return cast("Read | Missing", _excerpt(kind, sealed))
 
 
 @lru_cache(maxsize=32)
-def _excerpt(kind: type[Excerpt], sealed: reports.Sealed) -> Excerpt | Missing:
+def _excerpt(kind: type[Excerpt], sealed: Sealed) -> Excerpt | Missing:
     """A report is read and checked against the ledger every time. Only the parsing of those bytes is kept."""
     return kind.of(sealed.document())
 

@@ -7,12 +7,12 @@ import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, content_id
 from cldd_core.errors import CLDDError, Conflict
+from cldd_core.kinds import job_kind
+from cldd_core.records.job import Job, Progress
 from cldd_core.registry import books
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.inputs import StoredInputs
-from cldd_core.registry.kinds import job_kind
-from cldd_core.specs.base import Spec
-from cldd_core.specs.job import Job, Progress
+from cldd_core.spec import Spec
 from cldd_core.store import ledger, queue
 from cldd_core.store.database import Database, Now, as_datetime
 from cldd_core.store.tables import jobs

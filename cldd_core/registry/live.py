@@ -7,11 +7,11 @@ import sqlalchemy as sa
 
 from cldd_core.canonical import content_id, digest
 from cldd_core.errors import Tampered
+from cldd_core.gate.spec import Promotion
+from cldd_core.policies.spec import StoredPolicy
 from cldd_core.registry import policies
 from cldd_core.registry.access import Caller
-from cldd_core.specs.policy import StoredPolicy
-from cldd_core.specs.promotion import Promotion
-from cldd_core.store import events, tables, witness
+from cldd_core.store import events, state_digests, tables
 from cldd_core.store.database import Database
 from cldd_core.store.holdout_tables import promotions
 
@@ -30,12 +30,14 @@ def record_in(tx: sa.Connection, team: str, slot: str) -> Promotion | None:
         row = tx.execute(_LATEST, {"team": team, "slot": slot}).first()
         return None if row is None else checked(tx, row)
 
-    return witness.confirmed(tx, _subject(team, slot), latest, lambda record: record.id, f"Slot {slot!r}")
+    return state_digests.confirmed(
+        tx, _subject(team, slot), latest, lambda record: record.id, f"Slot {slot!r}"
+    )
 
 
 def note(tx: sa.Connection, record: Promotion) -> None:
     """Say that a record just stored is the one in force."""
-    witness.note(tx, record.actor, _subject(record.team, record.slot), record.id)
+    state_digests.note(tx, record.actor, _subject(record.team, record.slot), record.id)
 
 
 def _subject(team: str, slot: str) -> str:

@@ -6,10 +6,10 @@ import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, content_id, digest
 from cldd_core.errors import Tampered
+from cldd_core.policies.checkpoint import Checkpoint
+from cldd_core.policies.spec import Policy, StoredPolicy
 from cldd_core.registry import artifacts, books
 from cldd_core.registry.access import Caller, Permission
-from cldd_core.specs.checkpoint import Checkpoint
-from cldd_core.specs.policy import Policy, StoredPolicy
 from cldd_core.store import ledger, tables
 from cldd_core.store.database import Database, Now
 from cldd_core.store.tables import policies
@@ -67,7 +67,7 @@ def _check(db: Database, caller: Caller, checkpoint: Checkpoint) -> None:
     if checkpoint.trained_on:
         books.require_visible(db, caller, [checkpoint.trained_on])
     if checkpoint.kind == "onnx":
-        from cldd_core.holdout.onnx_model import check_sample  # loads pandas
+        from cldd_core.policies.onnx_model import check_sample  # loads pandas
 
         model = artifacts.read(db, caller, checkpoint.digest, "checkpoint.digest")
         check_sample(

@@ -10,13 +10,13 @@ from cldd_core.errors import Conflict, NotFound
 from cldd_core.gate import packet
 from cldd_core.gate.decide import decide
 from cldd_core.gate.evidence import Evidence
+from cldd_core.gate.spec import GateAnswer, Promotion, PromotionRequest, RollbackRequest
 from cldd_core.registry import gate, live, policies, reports, standards
 from cldd_core.registry.access import Caller, Permission
-from cldd_core.specs.gate import GateAnswer
-from cldd_core.specs.promotion import Promotion, PromotionRequest, RollbackRequest
 from cldd_core.store import blobs, ledger, tables
 from cldd_core.store.database import Database, as_datetime, now
 from cldd_core.store.holdout_tables import frames, promotions
+from cldd_core.store.sealed import Sealed, load_report
 
 
 def promote(db: Database, caller: Caller, request: PromotionRequest) -> Promotion:
@@ -79,14 +79,14 @@ def roll_back(db: Database, caller: Caller, request: RollbackRequest) -> Promoti
         return _store(tx, caller, record, None)
 
 
-def read_packet(db: Database, caller: Caller, promotion_id: str) -> reports.Sealed:
+def read_packet(db: Database, caller: Caller, promotion_id: str) -> Sealed:
     """It holds the slices' results, so it is for validators."""
     caller.require(Permission.GOVERN)
     with db.read() as tx:
         row = caller.fetch(tx, sa.select(promotions), "promotion", promotion_id)
         if live.checked(tx, row).packet_digest is None:
             raise NotFound("A rollback has no packet.", field="promotion_id", remedy="Use a promotion's ID.")
-        sealed = reports.Sealed(blobs.get(tx, row.packet), row.packet)
+        sealed = Sealed(blobs.get(tx, row.packet), row.packet)
     if evaluation := sealed.document()["content"]["evaluation"]:
         reports.record_read(db, caller, evaluation, "detail")
     return sealed
@@ -144,7 +144,7 @@ def _packet(
         return json.loads(tx.execute(sa.select(table.c.body).where(table.c.id == key)).scalar_one())
 
     qualification, evaluation = (
-        reports.load(tx, report.id).document() if report else None
+        load_report(tx, report.id).document() if report else None
         for report in (evidence.qualified, evidence.evaluated)
     )
     subjects = [
@@ -163,7 +163,7 @@ def _packet(
         standard=stored(tables.standards, standard_id),
         qualification=qualification,
         evaluation=evaluation,
-        detail=reports.load(tx, evaluation["id"], "detail").document() if evaluation else None,
+        detail=load_report(tx, evaluation["id"], "detail").document() if evaluation else None,
         frame=stored(frames, evaluation["frame_id"]) if evaluation else None,
         live_digest=evidence.frame_state.live_digest if evidence.frame_state else None,
         ledger=[{**json.loads(row.body), "hash": row.hash} for row in entries.all()],

@@ -1,35 +1,18 @@
-"""Reading sealed reports. Nothing is served or believed until it matches the ledger's digest."""
+"""Serving sealed reports to those who may read them, and recording each reading of an evaluation."""
 
-import json
-from dataclasses import dataclass
 from typing import Any
 
-import sqlalchemy as sa
-
-from cldd_core.canonical import digest
-from cldd_core.errors import Conflict, Forbidden, JobFailed, NotFound, Tampered
-from cldd_core.registry import frame_records, jobs
+from cldd_core.errors import Conflict, Forbidden, JobFailed, NotFound
+from cldd_core.frames.spec import Scope
+from cldd_core.records.job import Job
+from cldd_core.registry import jobs
 from cldd_core.registry.access import Caller
-from cldd_core.specs.frame import Scope
-from cldd_core.specs.job import Job
+from cldd_core.registry.frames import frame_records
 from cldd_core.store import events, ledger
 from cldd_core.store.database import Database
-from cldd_core.store.tables import reports
+from cldd_core.store.sealed import Sealed, load_report
 
-SEALED, RELEASED = "report.sealed", "report.released"
-
-# Each stored part of a report, and the key of its digest in the sealing entry.
-PARTS = {"body": "digest", "rows_csv": "rows_digest", "detail": "detail_digest"}
-
-
-@dataclass(frozen=True)
-class Sealed:
-    content: bytes
-    digest: str
-
-    def document(self) -> dict[str, Any]:
-        parsed: dict[str, Any] = json.loads(self.content)
-        return parsed
+RELEASED = "report.released"
 
 
 def read(db: Database, caller: Caller, report_id: str) -> Sealed | Job:
@@ -73,8 +56,8 @@ def read_facts(evaluation: dict[str, Any]) -> dict[str, object]:
 def _served(db: Database, caller: Caller, job: Job, part: str) -> Sealed:
     require_sealed(job)
     with db.read() as tx:
-        sealed = load(tx, job.report_id, part)
-        evaluation = load(tx, job.report_id).document() if job.kind == "evaluation" else None
+        sealed = load_report(tx, job.report_id, part)
+        evaluation = load_report(tx, job.report_id).document() if job.kind == "evaluation" else None
     if evaluation:
         record_read(db, caller, evaluation, "detail" if part == "detail" else "verdict")
     return sealed
@@ -90,14 +73,6 @@ def require_sealed(job: Job) -> None:
     if _alive(job).state == "running":
         remedy = f"Wait for it with `cldd report {job.report_id}`."
         raise Conflict(f"Report {job.report_id} is not sealed yet.", remedy=remedy, code="not-sealed")
-
-
-def load(tx: sa.Connection, report_id: str, part: str = "body") -> Sealed:
-    content = tx.scalar(sa.select(reports.c[part]).where(reports.c.id == report_id))
-    sealing = events.first(tx, report_id, SEALED) or {}
-    if content is None or digest(content) != sealing.get(PARTS[part]):
-        raise Tampered.of(f"Report {report_id}")
-    return Sealed(content, sealing[PARTS[part]])
 
 
 def _alive(job: Job) -> Job:

@@ -4,10 +4,10 @@ import secrets
 from collections.abc import Mapping
 
 from cldd_core.canonical import canonical_bytes, digest
-from cldd_core.registry.reports import SEALED
 from cldd_core.store import ledger, queue
 from cldd_core.store.database import Database, as_datetime, now
 from cldd_core.store.queue import Claim
+from cldd_core.store.sealed import SEALED
 from cldd_core.store.tables import reports
 
 ACTOR = "worker"

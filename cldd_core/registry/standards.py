@@ -7,10 +7,10 @@ import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, content_id, digest
 from cldd_core.errors import Conflict, NotFound, Tampered
+from cldd_core.gate.standard import BUILT_IN, Standard, StoredStandard
 from cldd_core.registry import books, fidelity
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.inputs import StoredInputs
-from cldd_core.specs.standard import BUILT_IN, Standard, StoredStandard
 from cldd_core.store import events, ledger
 from cldd_core.store.database import Database, Now
 from cldd_core.store.tables import standards

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from cldd_core.canonical import digest
 from cldd_core.errors import Unauthenticated
+from cldd_core.records.token import IssuedToken, Token, TokenRequest
 from cldd_core.registry.access import LOCAL_ADMIN, Caller, Permission
-from cldd_core.specs.token import IssuedToken, Token, TokenRequest
 from cldd_core.store import ledger
 from cldd_core.store.database import Database, Now, as_datetime, now
 from cldd_core.store.tables import tokens

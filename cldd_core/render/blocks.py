@@ -51,6 +51,8 @@ class Chart:
     """A value that the y axis always takes in."""
     narrow: bool = False
     """A single panel that shares its row with two others."""
+    tabulate: bool = False
+    """Its figures are the report's main result, so a terminal shows them as a table."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ Row = Sequence[str | Cell | Span]
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     title: str
     caption: str
     columns: Sequence[str]
@@ -120,7 +122,7 @@ class Bullets:
     items: Sequence[str]
 
 
-Block = Chart | Table | Figures | Swaps | Bullets
+Block = Chart | TableBlock | Figures | Swaps | Bullets
 Facts = Sequence[tuple[str, str]]
 
 
@@ -148,3 +150,5 @@ class Page:
     not_claimed: Sequence[str]
     restricted: bool = False
     """It shows figures that a model team must not see."""
+    stamp: str = ""
+    """The verdict as a script would search a log for it, such as PASSED."""

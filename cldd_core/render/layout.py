@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from cldd_core.render import words
-from cldd_core.render.blocks import Chart, Point, Row, Span, Table
+from cldd_core.render.blocks import Chart, Point, Row, Span, TableBlock
 
 # Okabe and Ito's colours, then Paul Tol's muted ones. Markers differ too, so a grey print still reads.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#332288", "#56b4e9", "#882255", "#555555")
@@ -56,7 +56,7 @@ def span_scale(rows: Sequence[Row]) -> Callable[[float], str]:
     return lambda value: f"{100 * (value - low) / (high - low):.2f}%"
 
 
-def as_table(chart: Chart) -> Table:
+def as_table(chart: Chart) -> TableBlock:
     """A chart's figures, for screen readers and for quoting."""
     spell, named = words.percent if chart.percent else words.number, dict(chart.ticks)
     rows = [
@@ -65,4 +65,22 @@ def as_table(chart: Chart) -> Table:
         for series in panel.series
         for p in series.points
     ]
-    return Table("", "", ["Panel", "Series", chart.x_label, chart.y_label, "Low", "High"], rows, labels=2)
+    return TableBlock(
+        "", "", ["Panel", "Series", chart.x_label, chart.y_label, "Low", "High"], rows, labels=2
+    )
+
+
+def by_series(chart: Chart) -> TableBlock:
+    """A chart's values with a row for each line."""
+    spell, named = words.percent if chart.percent else words.amount, dict(chart.ticks)
+    places = sorted({point.x for point in points(chart)})
+    rows = [
+        [
+            panel.title,
+            series.label,
+            *(spell(next((p.y for p in series.points if p.x == x), None)) for x in places),
+        ]
+        for panel in chart.panels
+        for series in panel.series
+    ]
+    return TableBlock(chart.title, "", ["", chart.x_label, *(named.get(x, f"{x:.4g}") for x in places)], rows)

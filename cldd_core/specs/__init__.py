@@ -1,1 +1,1 @@
-"""Frozen descriptions of requests and results. Data only: nothing here imports numpy."""
+"""Only the documented address of `BookSpec`. Each spec sits with its feature."""

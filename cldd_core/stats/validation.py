@@ -7,6 +7,13 @@ from scipy.special import betainc
 
 from cldd_core.stats.arrays import Flags, Floats, Index
 
+GRADE_EDGES = np.array([0, 0.005, 0.01, 0.02, 0.03, 0.05, 0.08, 0.12, 0.2, 0.35, 0.6, 1])
+
+
+def bin_of(pd: Floats, edges: Floats = GRADE_EDGES) -> Index:
+    return np.searchsorted(edges[1:-1], pd, side="right")
+
+
 Z_95 = 1.959963984540054
 EMPTY_BIN_ROWS = 0.5
 

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, digest
-from cldd_core.specs.ledger import Head
+from cldd_core.records.ledger import Head
 from cldd_core.store.database import Database, as_datetime, now
 from cldd_core.store.tables import ledger, ledger_head
 

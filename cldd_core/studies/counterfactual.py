@@ -7,9 +7,12 @@ from typing import get_args
 import numpy as np
 
 from cldd_core.jobs import Findings, Inputs, JobKind
-from cldd_core.learners.base import Unfittable, one_thread
-from cldd_core.specs.study import Counterfactual
-from cldd_core.specs.study_report import (
+from cldd_core.learners.training import Unfittable, one_thread
+from cldd_core.stats.arrays import Floats
+from cldd_core.studies.hypotheses import Layout
+from cldd_core.studies.queries import CHECKED, DOSES, dose_queries, doses, graded_queries, no_op_queries
+from cldd_core.studies.replicated import Measured, Run, common_fields, draw_of, split_runs, table_of
+from cldd_core.studies.report import (
     CounterfactualReport,
     DosePoint,
     Estimator,
@@ -17,11 +20,8 @@ from cldd_core.specs.study_report import (
     SanityCheck,
     Slice,
 )
-from cldd_core.stats.arrays import Floats
-from cldd_core.studies.hypotheses import Layout
-from cldd_core.studies.queries import CHECKED, DOSES, dose_queries, doses, graded_queries, no_op_queries
-from cldd_core.studies.replicated import Measured, Run, common_fields, draw_of, split_runs, table_of
-from cldd_core.studies.table import Row, Table, differences, paired
+from cldd_core.studies.spec import Counterfactual
+from cldd_core.studies.table import Row, StudyRows, differences, paired
 from cldd_core.studies.what_if import WhatIf
 from cldd_core.worlds.scm import realise
 
@@ -114,7 +114,7 @@ def _assemble(
     return Findings(report, table.rows)
 
 
-def _compare(severity: float, name: Slice, cell: Table) -> EstimatorErrors:
+def _compare(severity: float, name: Slice, cell: StudyRows) -> EstimatorErrors:
     naive, propagated = (cell.where({"estimator": [estimator]}) for estimator in ESTIMATORS)
     return EstimatorErrors(
         severity=severity,
@@ -176,6 +176,4 @@ def _summary(point: EstimatorErrors, study: Counterfactual) -> str:
     )
 
 
-COUNTERFACTUAL: JobKind[Counterfactual, Run, Answers, CounterfactualReport] = JobKind(
-    plan=Counterfactual, unit=Run, result=Answers, split=_split, run=_run, assemble=_assemble
-)
+COUNTERFACTUAL = JobKind(Counterfactual, Run, Answers, _split, _run, _assemble)

@@ -4,19 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from cldd_core.jobs import Findings, Inputs, JobKind
-from cldd_core.learners.base import one_thread
-from cldd_core.specs.study import Arm, Feedback
-from cldd_core.specs.study_report import (
-    AlarmCount,
-    ArmResult,
-    FeedbackReport,
-    GenerationPoint,
-    ProfitContrast,
-)
+from cldd_core.learners.training import one_thread
 from cldd_core.studies.generations import FIGURES, lend
 from cldd_core.studies.hypotheses import Layout
 from cldd_core.studies.replicated import Measured, Run, common_fields, draw_of, split_runs, table_of
-from cldd_core.studies.table import ByReplicate, Table, differences, paired
+from cldd_core.studies.report import AlarmCount, ArmResult, FeedbackReport, GenerationPoint, ProfitContrast
+from cldd_core.studies.spec import Arm, Feedback
+from cldd_core.studies.table import ByReplicate, StudyRows, differences, paired
 
 NOTES = (
     "Profit is per unit of the amount that all applicants asked for. It rests on a timing of defaults "
@@ -64,11 +58,11 @@ def _assemble(study: Feedback, results: Sequence[Measured], inputs: Inputs) -> F
     return Findings(report, table.rows)
 
 
-def _once_parted(study: Feedback, rows: Table) -> Table:
+def _once_parted(study: Feedback, rows: StudyRows) -> StudyRows:
     return rows.where({"generation": range(1, study.generations)})
 
 
-def _arm(study: Feedback, severity: float, arm: Arm, rate: float, rows: Table) -> ArmResult:
+def _arm(study: Feedback, severity: float, arm: Arm, rate: float, rows: StudyRows) -> ArmResult:
     figures = ("book_profit", "declined_ece", "funded_default_rate")
     return ArmResult(
         severity=severity,
@@ -84,7 +78,7 @@ def _arm(study: Feedback, severity: float, arm: Arm, rate: float, rows: Table) -
     )
 
 
-def _first(study: Feedback, rows: Table, alarm: str) -> list[AlarmCount]:
+def _first(study: Feedback, rows: StudyRows, alarm: str) -> list[AlarmCount]:
     first = Counter(
         next((row["generation"] for row in own.rows if row[alarm]), None)
         for own in _once_parted(study, rows).by("replicate").values()
@@ -133,6 +127,4 @@ def _summary(study: Feedback, arms: Sequence[ArmResult]) -> str:
     )
 
 
-FEEDBACK: JobKind[Feedback, Run, Measured, FeedbackReport] = JobKind(
-    plan=Feedback, unit=Run, result=Measured, split=_split, run=_run, assemble=_assemble
-)
+FEEDBACK = JobKind(Feedback, Run, Measured, _split, _run, _assemble)

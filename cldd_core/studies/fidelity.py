@@ -7,16 +7,16 @@ import pandas as pd
 
 from cldd_core.errors import BadInput
 from cldd_core.jobs import Findings, Inputs, JobKind, Whole
-from cldd_core.learners.base import one_thread
-from cldd_core.specs.base import Spec
-from cldd_core.specs.study import Fidelity
-from cldd_core.specs.study_report import FidelityCheck, FidelityReport
-from cldd_core.specs.world import BookWorld
+from cldd_core.learners.training import one_thread
+from cldd_core.spec import Spec
 from cldd_core.stats.streams import Streams
 from cldd_core.studies.marginals import compare, within
-from cldd_core.worlds import columns_of, open_world
-from cldd_core.worlds.columns import Columns
+from cldd_core.studies.report import FidelityCheck, FidelityReport
+from cldd_core.studies.spec import Fidelity
+from cldd_core.worlds.catalog import columns_of, open_world
+from cldd_core.worlds.columns import WorldColumns
 from cldd_core.worlds.fitted import labelled_chance
+from cldd_core.worlds.spec import BookWorld
 
 APPLICANTS = 20_000
 DEFAULT_RATE_TOLERANCE = 0.03
@@ -51,7 +51,7 @@ def _split(study: Fidelity, inputs: Inputs) -> list[Whole]:
             code="unknown-column",
         )
     world.require(mapping, "columns")
-    Columns(f"book {study.book_id}", book.features).require(mapping.values(), "columns")
+    WorldColumns(f"book {study.book_id}", book.features).require(mapping.values(), "columns")
     if len(set(mapping.values())) < len(mapping):
         raise BadInput("Two columns map to the same one of the book's.", field="columns", remedy="Keep one.")
     for theirs, ours in mapping.items():
@@ -106,6 +106,4 @@ def _summary(checks: Sequence[FidelityCheck], failed: Sequence[FidelityCheck], c
     )
 
 
-FIDELITY: JobKind[Fidelity, Whole, Checked, FidelityReport] = JobKind(
-    plan=Fidelity, unit=Whole, result=Checked, split=_split, run=_run, assemble=_assemble
-)
+FIDELITY = JobKind(Fidelity, Whole, Checked, _split, _run, _assemble)

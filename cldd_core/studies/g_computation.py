@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from cldd_core.learners.base import Unfittable
+from cldd_core.learners.training import Unfittable
 from cldd_core.stats.arrays import Floats, Index
 
 Arrows = Mapping[str, Sequence[str]]

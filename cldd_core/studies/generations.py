@@ -9,15 +9,15 @@ import numpy as np
 from cldd_core.frontier.dials import batch_dials
 from cldd_core.frontier.draw import Draw
 from cldd_core.frontier.envelope import alarms
-from cldd_core.learners.base import Unfittable
 from cldd_core.learners.design import Design
+from cldd_core.learners.training import Unfittable
 from cldd_core.levers.lender import Scorer
 from cldd_core.levers.propensity import FOLDS
-from cldd_core.specs.study import Arm, Feedback
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.metrics import reliability
 from cldd_core.stats.sampling import lowest
 from cldd_core.studies.replicated import Run, train
+from cldd_core.studies.spec import Arm, Feedback
 from cldd_core.studies.table import Row
 from cldd_core.worlds.cohort import Cohort
 

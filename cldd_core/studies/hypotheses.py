@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cldd_core.errors import BadInput
-from cldd_core.specs.hypothesis import Cells, Hypothesis, HypothesisResult
-from cldd_core.studies.table import ByReplicate, Table, differences, paired
+from cldd_core.studies.hypothesis_spec import Cells, Hypothesis, HypothesisResult
+from cldd_core.studies.table import ByReplicate, StudyRows, differences, paired
 
 Verdict = Literal["confirmed", "not-confirmed", "opposite"]
 
@@ -49,7 +49,7 @@ def _one_of(given: str | float, allowed: Sequence[str | float], what: str, field
         )
 
 
-def judge(hypotheses: Sequence[Hypothesis], table: Table, alpha: float) -> list[HypothesisResult]:
+def judge(hypotheses: Sequence[Hypothesis], table: StudyRows, alpha: float) -> list[HypothesisResult]:
     """Both tests must reject, so their larger p-value is itself valid, and Holm's method adjusts that."""
     if not hypotheses:
         return []
@@ -81,7 +81,7 @@ def judge(hypotheses: Sequence[Hypothesis], table: Table, alpha: float) -> list[
     return results
 
 
-def _contrast(hypothesis: Hypothesis, table: Table) -> ByReplicate:
+def _contrast(hypothesis: Hypothesis, table: StudyRows) -> ByReplicate:
     shared = table.where(hypothesis.where)
     plus, minus = (
         [shared.where(cells).means(hypothesis.figure) for cells in terms]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cldd_core.specs.study_report import FidelityCheck
 from cldd_core.stats.arrays import Floats
+from cldd_core.studies.report import FidelityCheck
 
 SHARE_TOLERANCE = 0.05
 QUANTILES = {"p1": (0.01, 0.5), "median": (0.5, 0.3), "p99": (0.99, 0.3)}

@@ -6,14 +6,14 @@ from typing import get_args
 import numpy as np
 
 from cldd_core.jobs import Findings, Inputs, JobKind
-from cldd_core.learners.base import Unfittable, one_thread
 from cldd_core.learners.design import Design
-from cldd_core.specs.study import Delay, Maturity
-from cldd_core.specs.study_report import LagPoint, MaturityReport, Resolution, View
+from cldd_core.learners.training import Unfittable, one_thread
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.validation import Ranking
 from cldd_core.studies.hypotheses import Layout
 from cldd_core.studies.replicated import Measured, Run, common_fields, draw_of, split_runs, table_of, train
+from cldd_core.studies.report import LagPoint, MaturityReport, Resolution, View
+from cldd_core.studies.spec import Delay, Maturity
 from cldd_core.studies.table import Row
 
 VIEWS = get_args(View)
@@ -129,6 +129,4 @@ def _summary(earliest: Sequence[LagPoint]) -> str:
     )
 
 
-MATURITY: JobKind[Maturity, Run, Measured, MaturityReport] = JobKind(
-    plan=Maturity, unit=Run, result=Measured, split=_split, run=_run, assemble=_assemble
-)
+MATURITY = JobKind(Maturity, Run, Measured, _split, _run, _assemble)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from cldd_core.specs.study import QueryDesign
 from cldd_core.stats.arrays import Flags, Floats, Index
+from cldd_core.studies.spec import QueryDesign
 from cldd_core.worlds.interventions import SETTABLE, descendants
 from cldd_core.worlds.planted import Applicants
 

@@ -6,16 +6,16 @@ from typing import Any, Self
 from cldd_core.frontier.draw import Draw
 from cldd_core.frontier.preflight import require_runnable
 from cldd_core.jobs import Cell, Inputs
-from cldd_core.levers import LEVERS
+from cldd_core.levers.catalog import LEVERS
 from cldd_core.levers.lender import Declines, Lender, Scorer
-from cldd_core.specs.base import Spec
-from cldd_core.specs.recipe import LeverSpec
-from cldd_core.specs.study import OneWorldStudy, ReplicatedStudy
-from cldd_core.specs.world import WorldSpec
+from cldd_core.levers.spec import LeverSpec
+from cldd_core.spec import Spec
 from cldd_core.stats.streams import Streams
 from cldd_core.studies.hypotheses import Layout, judge
-from cldd_core.studies.table import Row, Table
-from cldd_core.worlds import columns_of, open_world
+from cldd_core.studies.spec import OneWorldStudy, ReplicatedStudy
+from cldd_core.studies.table import Row, StudyRows
+from cldd_core.worlds.catalog import columns_of, open_world
+from cldd_core.worlds.spec import WorldSpec
 
 
 class Run(Spec):
@@ -63,13 +63,13 @@ def train(draw: Draw, lever: LeverSpec, lender: Lender) -> tuple[Scorer, Decline
     return LEVERS[lever.kind](lever, lender, declines), declines
 
 
-def table_of(study: ReplicatedStudy, results: Iterable[Measured]) -> Table:
+def table_of(study: ReplicatedStudy, results: Iterable[Measured]) -> StudyRows:
     rows = [dict(zip(result.columns, cells, strict=True)) for result in results for cells in result.cells]
-    return Table(rows, study.replicates)
+    return StudyRows(rows, study.replicates)
 
 
 def common_fields(
-    study: ReplicatedStudy, table: Table, inputs: Inputs, cohorts: int, notes: Sequence[str]
+    study: ReplicatedStudy, table: StudyRows, inputs: Inputs, cohorts: int, notes: Sequence[str]
 ) -> dict[str, Any]:
     """The fields of `StudyReport` but for the summary, and the request."""
     notes = [*notes, "A study is for exploring. Its caller picks the seed, so it never counts at the gate."]

@@ -12,21 +12,21 @@ from cldd_core.frontier.draw import Draw
 from cldd_core.frontier.loop import Experiment
 from cldd_core.frontier.preflight import require_runnable
 from cldd_core.frontier.records import Replicate, Unit
+from cldd_core.frontier.report import Frontier, ReplicateFrontier
 from cldd_core.frontier.rules import calibration_rule, decision_rule
+from cldd_core.frontier.spec import Trial
 from cldd_core.jobs import Findings, Inputs, JobKind
-from cldd_core.learners.base import Unfittable, one_thread
-from cldd_core.specs.base import Spec
-from cldd_core.specs.frontier_report import Frontier, ReplicateFrontier
-from cldd_core.specs.study import Surface
-from cldd_core.specs.study_report import SurfaceCell, SurfaceFrontier, SurfaceReport
-from cldd_core.specs.trial import Trial
-from cldd_core.specs.world import ScmWorld
+from cldd_core.learners.training import Unfittable, one_thread
+from cldd_core.spec import Spec
 from cldd_core.studies.hypotheses import Layout
 from cldd_core.studies.queries import graded_queries
 from cldd_core.studies.replicated import Measured, common_fields, draw_of, table_of
-from cldd_core.studies.table import Row, Table
+from cldd_core.studies.report import SurfaceCell, SurfaceFrontier, SurfaceReport
+from cldd_core.studies.spec import Surface
+from cldd_core.studies.table import Row, StudyRows
 from cldd_core.studies.what_if import WhatIf
-from cldd_core.worlds import columns_of, open_world
+from cldd_core.worlds.catalog import columns_of, open_world
+from cldd_core.worlds.spec import ScmWorld
 
 FIGURES = ("frontier", "decision_frontier", "declined_ece", "counterfactual_gap")
 NOTES = (
@@ -159,7 +159,7 @@ def _assemble(study: Surface, results: Sequence[Surveyed], inputs: Inputs) -> Fi
     return Findings(report, table.rows)
 
 
-def _cell(world: str, strength: float, severity: float, rows: Table, frontier: Frontier) -> SurfaceCell:
+def _cell(world: str, strength: float, severity: float, rows: StudyRows, frontier: Frontier) -> SurfaceCell:
     return SurfaceCell(
         world=world,
         strength=strength,
@@ -186,6 +186,4 @@ def _summary(study: Surface, frontiers: Sequence[SurfaceFrontier]) -> str:
     return first if weakest == strongest else f"{first} At {strongest:g} it is {at(strongest)}."
 
 
-SURFACE: JobKind[Surface, Site, Surveyed, SurfaceReport] = JobKind(
-    plan=Surface, unit=Site, result=Surveyed, split=_split, run=_run, assemble=_assemble
-)
+SURFACE = JobKind(Surface, Site, Surveyed, _split, _run, _assemble)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from cldd_core.frontier.curves import band
+from cldd_core.frontier.report import Band
 from cldd_core.jobs import Cell
-from cldd_core.specs.frontier_report import Band
-from cldd_core.specs.study_report import Paired
+from cldd_core.studies.report import PairedDifference
 
 Row = dict[str, Cell]
 ByReplicate = list[float | None]
@@ -19,22 +19,22 @@ DECIMALS = 12
 
 
 @dataclass(frozen=True)
-class Table:
+class StudyRows:
     rows: Sequence[Row]
     replicates: int
 
-    def where(self, cells: Mapping[str, Iterable[Cell]]) -> "Table":
+    def where(self, cells: Mapping[str, Iterable[Cell]]) -> "StudyRows":
         rows = self.rows
         for column, levels in cells.items():
             wanted = set(levels)
             rows = [row for row in rows if row[column] in wanted]
-        return Table(rows, self.replicates)
+        return StudyRows(rows, self.replicates)
 
-    def by(self, *columns: str) -> dict[tuple[Any, ...], "Table"]:
+    def by(self, *columns: str) -> dict[tuple[Any, ...], "StudyRows"]:
         groups: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
         for row in self.rows:
             groups[tuple(row[column] for column in columns)].append(row)
-        return {key: Table(rows, self.replicates) for key, rows in groups.items()}
+        return {key: StudyRows(rows, self.replicates) for key, rows in groups.items()}
 
     def means(self, figure: str) -> ByReplicate:
         """Each replicate's mean. None if it lacks any cell, since the rest would be another quantity."""
@@ -60,9 +60,9 @@ def differences(plus: Sequence[ByReplicate], minus: Sequence[ByReplicate]) -> By
     return [net(terms) for terms in zip(*plus, *minus, strict=True)]
 
 
-def paired(each: ByReplicate) -> Paired:
+def paired(each: ByReplicate) -> PairedDifference:
     known = [difference for difference in each if difference is not None]
-    return Paired(
+    return PairedDifference(
         band=band(known),
         median=round(statistics.median(known), DECIMALS) if known else None,
         positive=sum(difference > 0 for difference in known),

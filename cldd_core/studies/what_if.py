@@ -9,8 +9,7 @@ import pandas as pd
 
 from cldd_core.frontier.draw import Draw
 from cldd_core.learners.design import Design
-from cldd_core.specs.recipe import Recipe
-from cldd_core.specs.world import ScmWorld
+from cldd_core.policies.recipe import Recipe
 from cldd_core.stats.arrays import Floats
 from cldd_core.studies.g_computation import LearnedGraph
 from cldd_core.studies.queries import Queries
@@ -18,6 +17,7 @@ from cldd_core.studies.replicated import train
 from cldd_core.worlds.cohort import Cohort
 from cldd_core.worlds.interventions import ARROWS, Subjects
 from cldd_core.worlds.scm import draw_noise
+from cldd_core.worlds.spec import ScmWorld
 
 QUERIED_COHORT = 2
 """No lever trains on it: 0 is the lender's cohort, and 1 is `retrain`'s."""

@@ -10,24 +10,23 @@ from scipy.special import expit
 
 from cldd_core.books.book import Book
 from cldd_core.errors import BadInput
-from cldd_core.learners import fit_model
-from cldd_core.learners.base import Training, one_thread
 from cldd_core.learners.calibration import log_odds
 from cldd_core.learners.design import Design, Rows
-from cldd_core.specs.recipe import SklearnGbm
-from cldd_core.specs.trial import MIN_APPLICANTS
-from cldd_core.specs.world import BookWorld
+from cldd_core.learners.fitting import fit_model
+from cldd_core.learners.sklearn_gbm import SklearnGbm
+from cldd_core.learners.training import Training, one_thread
 from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.sampling import stratified_folds
 from cldd_core.stats.streams import Streams
 from cldd_core.worlds.cohort import Cohort
 from cldd_core.worlds.from_books import MAX_TRAINING_ROWS, MIN_OF_EACH_OUTCOME, amounts, widened
 from cldd_core.worlds.loans import draw_returns
+from cldd_core.worlds.spec import MIN_APPLICANTS, BookWorld
 
 FOLDS = 3
 
 
-class Loans:
+class ResolvedLoans:
     """A book's resolved loans, grouped by borrower. Without an entity column each loan is a borrower."""
 
     def __init__(self, book: Book):
@@ -72,7 +71,7 @@ class Loans:
         return log_odds(risk, floor=1e-3)
 
 
-_LOANS: WeakKeyDictionary[Book, Loans] = WeakKeyDictionary()
+_LOANS: WeakKeyDictionary[Book, ResolvedLoans] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -81,9 +80,9 @@ class Resampled:
     book: Book
 
     @property
-    def loans(self) -> Loans:
+    def loans(self) -> ResolvedLoans:
         if self.book not in _LOANS:
-            _LOANS[self.book] = Loans(self.book)
+            _LOANS[self.book] = ResolvedLoans(self.book)
         return _LOANS[self.book]
 
     def sizes(self, applicants: int, cohorts: int) -> list[int]:

@@ -9,7 +9,7 @@ from cldd_core.errors import BadInput
 
 
 @dataclass(frozen=True)
-class Columns:
+class WorldColumns:
     owner: str
     """The world, as an error names it."""
     sample: pd.DataFrame

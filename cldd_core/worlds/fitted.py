@@ -10,19 +10,19 @@ import pandas as pd
 from cldd_core.books.book import Book
 from cldd_core.books.limits import MAX_CELLS
 from cldd_core.errors import BadInput
-from cldd_core.learners import fit_model
-from cldd_core.learners.base import Training, one_thread
 from cldd_core.learners.calibration import log_odds
 from cldd_core.learners.design import Design
-from cldd_core.specs.recipe import LearnerSpec, SklearnGbm
-from cldd_core.specs.trial import MIN_APPLICANTS
-from cldd_core.specs.world import FittedWorld
+from cldd_core.learners.fitting import fit_model
+from cldd_core.learners.sklearn_gbm import SklearnGbm
+from cldd_core.learners.spec import LearnerSpec
+from cldd_core.learners.training import Training, one_thread
 from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.streams import Streams
 from cldd_core.worlds.cohort import Cohort
 from cldd_core.worlds.copula import Copula
 from cldd_core.worlds.from_books import MAX_TRAINING_ROWS, MIN_OF_EACH_OUTCOME, amounts, widened
 from cldd_core.worlds.planted import intercept_for, plant
+from cldd_core.worlds.spec import MIN_APPLICANTS, FittedWorld
 
 REFERENCE_SIZE = 20_000
 STREAMS = Streams(0, ("fitted",))

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from cldd_core.errors import BadInput
-from cldd_core.specs.world import Cutoff, Segment
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.sampling import lowest
 from cldd_core.stats.streams import Streams
 from cldd_core.worlds.cohort import Cohort, World
-from cldd_core.worlds.columns import Columns
+from cldd_core.worlds.columns import WorldColumns
+from cldd_core.worlds.spec import Cutoff, Segment
 
 FIELD = "worlds.incumbent"
 
@@ -24,7 +24,7 @@ class WithIncumbent:
     world: World
     incumbent: Cutoff | Segment
     approval_rate: float
-    columns: Columns
+    columns: WorldColumns
 
     def sizes(self, applicants: int, cohorts: int) -> list[int]:
         if isinstance(self.incumbent, Cutoff):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
-from cldd_core.specs.world import ScmWorld
 from cldd_core.stats.arrays import Floats, Index
 from cldd_core.worlds.marginals import GRID, Marginal
 from cldd_core.worlds.planted import Applicants, risk_model
 from cldd_core.worlds.scm import GRAPH, SCM, Node, latents, realise
+from cldd_core.worlds.spec import ScmWorld
 
 ARROWS = {name: tuple(node.parents) for name, node in GRAPH.items()}
 """The graph's shape: all that an estimator may know of it."""

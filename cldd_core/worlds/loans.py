@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import betainc
 
-from cldd_core.specs.world import LoanTerms
 from cldd_core.stats.arrays import Flags, Floats
+from cldd_core.worlds.spec import LoanTerms
 
 LATE_SHARE = 0.225
 """The share of defaults that come after the term."""

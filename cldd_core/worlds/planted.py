@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cldd_core.specs.world import LoanTerms, PlantedWorld
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.streams import Streams
 from cldd_core.worlds.cohort import Cohort
 from cldd_core.worlds.loans import draw_returns
+from cldd_core.worlds.spec import LoanTerms, PlantedWorld
 
 NO_FEED_RISK = 0.2
 REFERENCE_SIZE = 100_000

@@ -67,7 +67,7 @@ as validator frame labels "$frame" successor.csv --as-of 2022-12-31
 
 step "The candidate loses on a new kind of customer. Only the validator sees where."
 expect 0 HOLD developer evaluate candidate.yaml --frame "$frame"
-expect 0 ' = new: risk bound.*False' validator detail "$(id_of report)"
+expect 0 ': new  *not met' validator detail "$(id_of report)"
 expect 1 '^hold:minority-quality' gate gate candidate.yaml --standard cards-2024
 
 step "The team repairs it from its own data. That needs a fresh frame."

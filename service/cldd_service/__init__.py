@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 def connect() -> "Client":
     """A client of the service at CLDD_URL or, without one, of the same service run inside this process."""
     from cldd_core.client import Client
-    from cldd_core.connection import Connection
+    from cldd_core.client.connection import Connection
 
     if remote := Connection.from_environment():
         return Client(remote)

@@ -12,11 +12,22 @@ from cldd_core.settings import Settings
 from cldd_core.store.database import Database
 from cldd_migrations import schema
 from cldd_service import web
-from cldd_service.api import problems
+from cldd_service.api import (
+    books,
+    evaluations,
+    frames,
+    gate,
+    health,
+    jobs,
+    ledger,
+    policies,
+    problems,
+    reports,
+    tokens,
+)
 from cldd_service.api.context import Service
 from cldd_service.api.edge import Edge
 from cldd_service.api.metrics import Metrics
-from cldd_service.api.routers import ROUTERS
 from cldd_worker.dispatcher import Dispatcher, driver_for
 
 MAX_REQUEST_BYTES = 2**20  # routes that take a file set their own
@@ -57,7 +68,7 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
     )
     app.state.service = Service(db, dispatcher.nudge, Metrics(db), settings.metrics_token, local_token)
     problems.install(app)
-    for router in ROUTERS:
-        app.include_router(router)
+    for feature in (books, policies, jobs, reports, frames, evaluations, gate, ledger, tokens, health):
+        app.include_router(feature.router)
     web.install(app)
     return app

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from starlette.testclient import TestClient
 
-from cldd_core.connection import Connection
+from cldd_core.client.connection import Connection
 from cldd_core.settings import Settings
 from cldd_service.app import create_app
 

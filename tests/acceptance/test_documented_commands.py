@@ -58,7 +58,7 @@ def test_the_tutorial(reader):
 
 def test_the_holdout_page_goes_from_a_file_to_a_gate_answer(reader):
     said = paste(reader, ["bash", "-e"], blocks("docs/holdouts.md", "sh"))
-    assert "look 1 of 1" in said
+    assert "Look: 1 of 1" in said
     assert "eligible:registry-review" in said
 
 

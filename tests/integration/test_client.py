@@ -8,8 +8,8 @@ import pytest
 from starlette.testclient import TestClient
 
 from cldd_core.client import Client
+from cldd_core.client.connection import Connection
 from cldd_core.client.tables import from_csv
-from cldd_core.connection import Connection
 from cldd_core.errors import BadInput, Conflict, Forbidden, JobFailed
 from cldd_core.tidy import rows_csv
 from tests.support.holdout import BOOK, CARD, STANDARD, loans, manifest
@@ -124,6 +124,22 @@ def test_previewing_and_amending_a_frame(client_as):
     assert validator.amend_frame(frame, looks=3).looks_left == 3
     replacement = validator.amend_frame(frame, table[:-1])
     assert (validator.frame(frame).replaced_by, replacement.rows) == (replacement.id, len(table) - 1)
+
+
+def test_lists_and_records_are_typed(service, client_as):
+    admin = client_as("admin")
+    book, policy = admin.add_book(loans(rows=200), **BOOK), admin.add_policy("p", SOUND)
+    frame, report = admin.add_frame(loans("f"), **manifest()), admin.start("sweep", TINY_SWEEP)
+    token = admin.create_token("gate", "cards")
+    assert (admin.books(), admin.policies(), admin.frames()) == ([book], [admin.policy(policy)], [frame])
+    assert [job.report_id for job in admin.jobs()] == [report.id]
+    assert ([each.name for each in admin.standards()], admin.history()) == (["frontier"], [])
+    assert admin.revoke_token(token) in admin.tokens()
+    assert admin.ledger(book).entries[0].action == "book.added"
+    assert admin.frame_maturity(frame).overall.bad == frame.outcomes.bad
+    seen = {"at": "2022-02-01", "who": "cards", "scope": "detail"}
+    assert admin.expose_frame(frame, exposures=[seen]).status == "regression"
+    assert "frame.exposed" in [entry.action for entry in admin.frame_ledger(frame).entries]
 
 
 def test_planning_and_choosing_a_threshold(service, client_as):

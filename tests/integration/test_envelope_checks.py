@@ -1,8 +1,10 @@
+import re
+
 import pytest
 
-from cldd_core.specs.world import FlatWorld
 from cldd_core.stats.streams import Streams
-from cldd_core.worlds import open_world
+from cldd_core.worlds.catalog import open_world
+from cldd_core.worlds.spec import FlatWorld
 from tests.support.service import SOUND, quick_standard
 
 SWEEP = {"recipe": SOUND, "worlds": [{"kind": "flat"}], "severities": [0, 0.2], "replicates": 4}
@@ -62,7 +64,11 @@ def test_the_command_says_why_a_hard_cutoff_is_outside_and_exits_with_1(shell):
     book = shell.json("book", "add", "batch.csv", "--funded", "approved")["id"]
     swept = shell.run("sweep", shell.spec("sweep.json", SWEEP | {"compare": [{"kind": "anchor"}]})).stdout
     checked = shell.run("envelope", "check", swept.split()[1], book, status=1).stdout
-    assert "Envelope, to severity 0.2" in swept
-    assert "their cost" in swept
-    for said in ("OUTSIDE", "low_propensity_share is", "more predictable than those at severity 1"):
+    assert re.search(r"Up to severity.*\n.*\nflat +0\.2 ", swept)
+    assert "Label cost" in swept
+    for said in (
+        "OUTSIDE",
+        "low_propensity_share is",
+        "more predictable than even those simulated at severity 1",
+    ):
         assert said in checked

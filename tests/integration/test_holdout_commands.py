@@ -9,7 +9,7 @@ import pytest
 from starlette.testclient import TestClient
 from typer.testing import CliRunner
 
-from cldd_core.connection import Connection
+from cldd_core.client.connection import Connection
 from cldd_service.cli import app
 from tests.support.holdout import STANDARD, loans, manifest
 from tests.support.onnx_models import constant, model, node

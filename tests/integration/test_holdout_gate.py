@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cldd_core.specs.standard import Standard
+from cldd_core.gate.standard import Standard
 from tests.support.holdout import CARD, Bank, loans, ok, with_columns
 from tests.support.service import SOUND, quick_standard
 

@@ -3,8 +3,8 @@
 import pytest
 
 from cldd_core.canonical import canonical_bytes, content_id, digest
-from cldd_core.registry import frame_records
-from cldd_core.specs.standard import Standard
+from cldd_core.gate.standard import Standard
+from cldd_core.registry.frames import frame_records
 from cldd_core.store.holdout_tables import artifacts, candidates, frames, promotions
 from cldd_core.store.tables import jobs, ledger, policies, standards
 from tests.support.holdout import Bank, loans, ok

@@ -1,13 +1,11 @@
 """Against a real MLflow registry on SQLite."""
 
-from contextlib import nullcontext
-
 import pytest
 from typer.testing import CliRunner
 
-from cldd_core.connection import Connection
+from cldd_core.client.connection import Connection
 from cldd_core.errors import BadInput, Conflict
-from cldd_service.cli import app, mlflow_alias
+from cldd_service.cli import app
 from tests.support.service import SOUND, quick_standard
 
 pytestmark = pytest.mark.filterwarnings("ignore:::mlflow")
@@ -33,7 +31,8 @@ def test_the_alias_moves_only_on_an_eligible_answer(service, registry, monkeypat
     policy, submitted = service.user().qualify(SOUND)
     renamed, _ = service.user().qualify(SOUND, name="renamed")
     service.http.headers["Authorization"] = f"Bearer {service.user('gate').token}"
-    monkeypatch.setattr(mlflow_alias, "connect", lambda: nullcontext(Connection(service.http)))
+    monkeypatch.setattr(Connection, "from_environment", lambda: Connection(service.http))
+    monkeypatch.setattr(Connection, "close", lambda _: None)
 
     def move(policy, version):
         words = ["mlflow-alias", policy, "--standard", "quick", "--model", "pd", "--version", version]

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cldd_core.registry import qualifications
+from cldd_core.registry.frontier import qualifications
 from tests.support.service import CONSTANT, SOUND, TINY_SWEEP, quick_standard
 
 

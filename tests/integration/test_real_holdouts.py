@@ -14,8 +14,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from cldd_core.holdout.splitting import split_file
-from cldd_core.specs.split import SplitSpec
+from cldd_core.frames.spec import SplitSpec
+from cldd_core.frames.splitting import split_file
 from tests.support.holdout import Bank, as_file, ok
 
 CASES = {

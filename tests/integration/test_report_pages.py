@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 
 from cldd_core.canonical import digest
 from cldd_core.errors import Tampered
-from cldd_core.registry.kinds import KINDS
+from cldd_core.frontier.envelope_spec import BatchCheck
+from cldd_core.kinds import KINDS
 from cldd_core.render.html import report_html
-from cldd_core.specs.envelope import BatchCheck
 from tests.support.browser import chromium, listening, watched_tab
 from tests.support.fixtures import in_process
 from tests.support.gallery import FORMULA, HIDDEN_SLICE, MARKUP, fill

@@ -4,8 +4,8 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-
 from cldd_service.cli.studies import show_study
+
 from tests.support.service import SOUND, quick_standard
 
 SMALL = {"recipe": SOUND, "replicates": 2, "applicants": 500}

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cldd_core.holdout.splitting import split_file
-from cldd_core.specs.split import SplitSpec
+from cldd_core.frames.spec import SplitSpec
+from cldd_core.frames.splitting import split_file
 from tests.support.holdout import CARD, Bank, as_file, loans, manifest, ok, with_columns
 
 

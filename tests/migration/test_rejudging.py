@@ -82,7 +82,7 @@ def test_an_old_wrong_pass_is_held(bank, name, now):
 
 
 def test_a_hold_stands_even_if_todays_checks_would_pass(bank, monkeypatch):
-    monkeypatch.setattr("cldd_core.holdout.risk.upper_bound", lambda *_: 0.0)
+    monkeypatch.setattr("cldd_core.evaluations.risk.upper_bound", lambda *_: 0.0)
     ok(rejudge(bank, "held"))
     assert reasons(bank, "held") == STORIES["held"].reasons == ["hold:selective-risk"]
 

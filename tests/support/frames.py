@@ -5,14 +5,14 @@ import pandas as pd
 
 from cldd_core.books.table import from_frame
 from cldd_core.canonical import digest
-from cldd_core.holdout.decisions import Scored
-from cldd_core.holdout.frame_checks import refuse
-from cldd_core.holdout.freezing import freeze, problems
-from cldd_core.holdout.labels import standing
-from cldd_core.holdout.maturity import report
+from cldd_core.frames.frame_checks import refuse
+from cldd_core.frames.freezing import freeze, problems
+from cldd_core.frames.labels import standing
+from cldd_core.frames.manifest import Manifest
+from cldd_core.frames.maturity import report
 from cldd_core.jobs import InMemory
-from cldd_core.specs.evaluation import Contender
-from cldd_core.specs.manifest import Manifest
+from cldd_core.policies.decisions import Scored
+from cldd_core.policies.spec import ScoredPolicy
 
 BLOB = digest(b"any")
 UNDATED = {
@@ -51,7 +51,7 @@ def contender(checkpoint=None, **decision):
     if "kind" not in checkpoint:
         checkpoint = {"kind": "scores", "digest": BLOB, **checkpoint}
     spec = {"policy_id": "p", "policy_digest": BLOB, "checkpoint": checkpoint, "scores": BLOB}
-    return Contender.parse(spec | {"decision": decision or {"accept_at_or_below": 1}})
+    return ScoredPolicy.parse(spec | {"decision": decision or {"accept_at_or_below": 1}})
 
 
 def decided(scores, features=None, checkpoint=None, **decision):

@@ -7,9 +7,9 @@ from unittest import mock
 
 import psutil
 
+from cldd_core.kinds import KINDS
 from cldd_core.registry import jobs
 from cldd_core.registry.access import LOCAL_ADMIN
-from cldd_core.registry.kinds import KINDS
 from tests.support.rigged.rigged_kind import RIGGED_UNIT, UNITS, Plan
 from tests.support.servers import eventually
 
@@ -22,7 +22,9 @@ class Rig:
         folder.mkdir(exist_ok=True)
         self._order.touch()
         (folder / "journal").touch()
-        with mock.patch.dict(KINDS, rigged="tests.support.rigged.rigged_kind:RIGGED"):
+        with mock.patch.dict(
+            KINDS, rigged=KINDS["sweep"]._replace(job="tests.support.rigged.rigged_kind:RIGGED")
+        ):
             self.id = jobs.explore(db, LOCAL_ADMIN, "rigged", Plan(folder=str(folder)), ()).report_id
         self.path = f"/v1/reports/{self.id}"
 

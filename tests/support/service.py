@@ -5,10 +5,10 @@ from functools import partialmethod
 
 from starlette.testclient import TestClient
 
+from cldd_core.records.token import TokenRequest
 from cldd_core.registry import tokens
 from cldd_core.registry.access import LOCAL_ADMIN
 from cldd_core.registry.inputs import StoredInputs
-from cldd_core.specs.token import TokenRequest
 from cldd_service.app import create_app
 from cldd_worker.runner import Runner
 from cldd_worker.tasks import perform

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from cldd_core.books.spec import TableOptions
 from cldd_core.books.table import read_table
-from cldd_core.specs.book import TableOptions
 
 
 def loans(rows=120, seed=0):

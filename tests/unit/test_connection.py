@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx2 as httpx
 import pytest
 
-from cldd_core import connection
-from cldd_core.connection import Connection
+from cldd_core.client import connection
+from cldd_core.client.connection import Connection
 from cldd_core.errors import Unavailable
 
 

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cldd_core.frames.manifest import METRIC_REVISION
 from cldd_core.gate.decide import decide
 from cldd_core.gate.evidence import Evaluation, Evidence, Holdout, Missing, Qualification
-from cldd_core.specs.manifest import METRIC_REVISION
-from cldd_core.specs.standard import Standard
+from cldd_core.gate.standard import Standard
 
 OURS, THEIRS = ("sha256:" + digit * 64 for digit in "01")
 FIRST = ["hold:not-blind", "hold:frame-integrity", "hold:metric-revision", "hold:minority-quality"]

@@ -10,6 +10,9 @@ import cldd_core
 
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu", "lightgbm", "onnxruntime")
 
+NOT_SCIENCE = ("client", "kinds", "logs", "registry", "render", "settings", "store")
+"""The parts of `cldd_core` that hold its SQL, HTML and HTTP. The rest may not import them."""
+
 # Units run in parallel, so each takes one thread. That also makes sums come out the same everywhere.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -27,6 +30,8 @@ def versions() -> dict[str, str]:
 def identity() -> str:
     """Equal for workers that may share a job. The source counts: two commits can carry one version number."""
     hashed = hashlib.sha256(repr(versions()).encode())
-    for file in sorted(Path(cldd_core.__file__).parent.rglob("*.py")):
-        hashed.update(file.read_bytes())
+    root = Path(cldd_core.__file__).parent
+    for file in sorted(root.rglob("*.py")):
+        if file.relative_to(root).with_suffix("").parts[0] not in NOT_SCIENCE:
+            hashed.update(file.read_bytes())
     return hashed.hexdigest()

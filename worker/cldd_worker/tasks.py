@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cldd_core.canonical import canonical_bytes
 from cldd_core.errors import CLDDError, Unavailable
-from cldd_core.registry.kinds import job_kind
+from cldd_core.kinds import job_kind
 from cldd_core.tidy import rows_csv
 from cldd_worker import runtime
 

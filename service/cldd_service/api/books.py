@@ -2,11 +2,10 @@ from typing import Annotated
 
 from fastapi import Form, UploadFile
 
+from cldd_core.books.spec import BookSpec, StoredBook
 from cldd_core.registry import books
 from cldd_core.registry.access import Permission
-from cldd_core.specs.base import Id
-from cldd_core.specs.book import BookSpec
-from cldd_core.specs.stored_book import StoredBook
+from cldd_core.spec import Id
 from cldd_service.api.context import Db, Limit, Offset, Who, guarded_router, needs
 from cldd_service.api.uploads import MAX_UPLOAD_BYTES, on_disk
 

@@ -1,14 +1,14 @@
 from fastapi import Response, UploadFile
 
-from cldd_core.registry import artifacts, disclosure, reports
+from cldd_core.evaluations.detail import SealedDetail
+from cldd_core.evaluations.spec import Sizing, SizingRequest
+from cldd_core.frames.spec import StoredFrame
+from cldd_core.policies.checkpoint import MAX_ARTIFACT_BYTES, Artifact
+from cldd_core.records.job import Job
+from cldd_core.registry import artifacts, reports
 from cldd_core.registry.access import Permission
-from cldd_core.specs.base import Id
-from cldd_core.specs.checkpoint import MAX_ARTIFACT_BYTES, Artifact
-from cldd_core.specs.evaluation import EvaluationRequest
-from cldd_core.specs.evaluation_detail import SealedDetail
-from cldd_core.specs.frame import StoredFrame
-from cldd_core.specs.job import Job
-from cldd_core.specs.threshold import Sizing, SizingRequest, ThresholdRequest
+from cldd_core.registry.evaluations.release import release
+from cldd_core.spec import Id
 from cldd_service.api.context import Db, Parts, Who, guarded_router, needs
 from cldd_service.api.jobs import accepted
 from cldd_service.api.reports import sealed_response
@@ -23,18 +23,10 @@ def add_artifact(db: Db, caller: Who, file: UploadFile) -> Artifact:
     return artifacts.add(db, caller, file.file.read())
 
 
-@router.post("/evaluations", status_code=202, openapi_extra=submits)
-def start_evaluation(service: Parts, caller: Who, response: Response, request: EvaluationRequest) -> Job:
-    """Judge a policy's checkpoint on a frame. A new evaluation spends one of the frame's looks."""
-    from cldd_core.registry import evaluations  # loads pandas
-
-    return accepted(service, response, evaluations.submit(service.db, caller, request))
-
-
 @router.post("/reports/{report_id}/rejudge", status_code=202, openapi_extra=submits)
 def rejudge(service: Parts, caller: Who, response: Response, report_id: Id) -> Job:
     """Judge an evaluation of an earlier metric revision again, at no look. Its holds stand."""
-    from cldd_core.registry import rejudging
+    from cldd_core.registry.evaluations import rejudging
 
     return accepted(service, response, rejudging.submit(service.db, caller, report_id))
 
@@ -48,20 +40,12 @@ def get_detail(db: Db, caller: Who, report_id: Id) -> Response:
 @router.post("/reports/{report_id}/release", openapi_extra=needs(Permission.GOVERN))
 def release_detail(db: Db, caller: Who, report_id: Id) -> StoredFrame:
     """Let the report's team read its detail. The frame becomes `regression` for good."""
-    return disclosure.release(db, caller, report_id)
-
-
-@router.post("/thresholds", status_code=202, openapi_extra=submits)
-def start_threshold(service: Parts, caller: Who, response: Response, request: ThresholdRequest) -> Job:
-    """Find the loosest threshold whose risk on a book is shown to be within a limit."""
-    from cldd_core.registry import thresholds
-
-    return accepted(service, response, thresholds.submit(service.db, caller, request))
+    return release(db, caller, report_id)
 
 
 @router.post("/sizings")
 def plan_size(request: SizingRequest) -> Sizing:
     """The loans that a risk limit needs, and the declines that it takes to settle swap-ins."""
-    from cldd_core.holdout import sizing
+    from cldd_core.evaluations import sizing
 
     return sizing.size(request)

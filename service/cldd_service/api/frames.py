@@ -6,20 +6,21 @@ from typing import Annotated
 from fastapi import Form, Response, UploadFile
 
 from cldd_core.errors import BadInput
-from cldd_core.registry import audit, disclosure, frames
-from cldd_core.registry.access import Permission
-from cldd_core.specs.base import Digest, Id, Spec
-from cldd_core.specs.frame import (
+from cldd_core.frames.manifest import Manifest
+from cldd_core.frames.spec import (
     Amendment,
     Exposures,
+    FrameMaturity,
     FramePreview,
     LabelUpdate,
-    MaturityReport,
     Retirement,
     StoredFrame,
 )
-from cldd_core.specs.ledger import LedgerPage
-from cldd_core.specs.manifest import Manifest
+from cldd_core.records.ledger import LedgerPage
+from cldd_core.registry import audit
+from cldd_core.registry.access import Permission
+from cldd_core.registry.frames import disclosure, status
+from cldd_core.spec import Digest, Id, Spec
 from cldd_service.api.context import Db, Limit, Offset, Who, guarded_router, needs
 from cldd_service.api.uploads import MAX_UPLOAD_BYTES, on_disk
 
@@ -52,7 +53,7 @@ class LabelUpload(LabelUpdate):
 @router.post("/frames", status_code=201, openapi_extra=governs, max_body_size=MAX_UPLOAD_BYTES)
 def add_frame(db: Db, caller: Who, form: Annotated[FrameUpload, multipart]) -> StoredFrame:
     """Freeze a frame as the newest of its series. The same table and manifest give the same ID."""
-    from cldd_core.registry import freezing  # loads pandas
+    from cldd_core.registry.frames import freezing  # loads pandas
 
     manifest = Manifest.parse(_from_json(form.manifest, "manifest"))
     with on_disk(form.file) as path:
@@ -62,7 +63,7 @@ def add_frame(db: Db, caller: Who, form: Annotated[FrameUpload, multipart]) -> S
 @router.post("/frame-previews", openapi_extra=governs, max_body_size=MAX_UPLOAD_BYTES)
 def preview_frame(db: Db, caller: Who, form: Annotated[FrameUpload, multipart]) -> FramePreview:
     """How a table's loans would count and why, and what would stop it being frozen. Nothing is stored."""
-    from cldd_core.registry import freezing
+    from cldd_core.registry.frames import freezing
 
     manifest = Manifest.parse(_from_json(form.manifest, "manifest"))
     with on_disk(form.file) as path:
@@ -74,7 +75,7 @@ def amend_frame(
     db: Db, caller: Who, frame_id: Id, form: Annotated[AmendmentUpload, multipart]
 ) -> StoredFrame:
     """Correct a frame that nobody has looked at, or confirm something about any blind frame."""
-    from cldd_core.registry import amendments
+    from cldd_core.registry.frames import amendments
 
     amendment = Amendment.parse({"changes": _from_json(form.changes, "changes")})
     with on_disk(form.file) if form.file else nullcontext() as path:
@@ -83,12 +84,12 @@ def amend_frame(
 
 @router.get("/frames")
 def list_frames(db: Db, caller: Who, limit: Limit = 100, offset: Offset = 0) -> list[StoredFrame]:
-    return frames.list_frames(db, caller, limit, offset)
+    return status.list_frames(db, caller, limit, offset)
 
 
 @router.get("/frames/{frame_id}")
 def get_frame(db: Db, caller: Who, frame_id: Id) -> StoredFrame:
-    return frames.get(db, caller, frame_id)
+    return status.get(db, caller, frame_id)
 
 
 @router.get(
@@ -103,7 +104,7 @@ def get_features(db: Db, caller: Who, frame_id: Id, policy_digest: Digest | None
 
 
 @router.get("/frames/{frame_id}/maturity", openapi_extra=governs)
-def get_maturity(db: Db, caller: Who, frame_id: Id, as_of: date | None = None) -> MaturityReport:
+def get_maturity(db: Db, caller: Who, frame_id: Id, as_of: date | None = None) -> FrameMaturity:
     """The outcomes as they were known on a day: by default the latest."""
     return disclosure.maturity(db, caller, frame_id, as_of)
 
@@ -113,13 +114,13 @@ def get_access_ledger(
     db: Db, caller: Who, frame_id: Id, after: Offset = 0, limit: Limit = 1000
 ) -> LedgerPage:
     """Who has seen how much of the frame. Developers and gates see their own team's entries."""
-    return audit.entries(db, caller, after, limit, frames.get(db, caller, frame_id).id)
+    return audit.entries(db, caller, after, limit, status.get(db, caller, frame_id).id)
 
 
 @router.post("/frames/{frame_id}/labels", openapi_extra=governs, max_body_size=MAX_UPLOAD_BYTES)
 def add_labels(db: Db, caller: Who, frame_id: Id, form: Annotated[LabelUpload, multipart]) -> StoredFrame:
     """Append late or corrected outcomes. A change withdraws any eligibility that rested on the old ones."""
-    from cldd_core.registry import freezing
+    from cldd_core.registry.frames import freezing
 
     with on_disk(form.file) if form.file else nullcontext() as path:
         return freezing.add_labels(db, caller, frame_id, path, form)
@@ -128,13 +129,13 @@ def add_labels(db: Db, caller: Who, frame_id: Id, form: Annotated[LabelUpload, m
 @router.post("/frames/{frame_id}/exposures", openapi_extra=governs)
 def import_exposures(db: Db, caller: Who, frame_id: Id, exposures: Exposures) -> StoredFrame:
     """Record disclosures made outside the service. The frame becomes `regression` for good."""
-    return frames.import_exposures(db, caller, frame_id, exposures)
+    return status.import_exposures(db, caller, frame_id, exposures)
 
 
 @router.post("/frames/{frame_id}/retire", openapi_extra=governs)
 def retire_frame(db: Db, caller: Who, frame_id: Id, retirement: Retirement) -> StoredFrame:
     """Make the frame `regression` for good. It stays usable for diagnosis."""
-    return frames.retire(db, caller, frame_id, retirement)
+    return status.retire(db, caller, frame_id, retirement)
 
 
 def _from_json(sent: UploadFile | str, field: str) -> object:

@@ -1,11 +1,13 @@
+from pkgutil import resolve_name
+from typing import Any
+
 from fastapi import Response
 
-from cldd_core.registry import jobs, qualifications
+from cldd_core.kinds import REQUESTS, Request
+from cldd_core.records.job import Job
+from cldd_core.registry import jobs
 from cldd_core.registry.access import Permission
-from cldd_core.specs.base import Id
-from cldd_core.specs.job import Job
-from cldd_core.specs.policy import QualifyRequest
-from cldd_core.specs.sweep import Sweep
+from cldd_core.spec import Id
 from cldd_service.api.context import Db, Limit, Offset, Parts, Service, Who, guarded_router, needs
 
 router = guarded_router("jobs")
@@ -18,16 +20,28 @@ def accepted(service: Service, response: Response, job: Job) -> Job:
     return job
 
 
-@router.post("/sweeps", status_code=202, openapi_extra=needs(Permission.SUBMIT))
-def start_sweep(service: Parts, caller: Who, response: Response, sweep: Sweep) -> Job:
-    """Explore a recipe's frontier on your own seed. A sweep never counts at the gate."""
-    return accepted(service, response, jobs.explore(service.db, caller, "sweep", sweep, sweep.book_ids))
+def _add_route(asked: Request) -> None:
+    def start(service: Parts, caller: Who, response: Response, request: Any) -> Job:
+        if asked.use_case:
+            job = resolve_name(asked.use_case)(service.db, caller, request)
+        else:
+            job = jobs.explore(
+                service.db, caller, getattr(request, "kind", asked.name), request, request.book_ids
+            )
+        return accepted(service, response, job)
+
+    start.__annotations__["request"] = resolve_name(asked.spec)
+    router.post(
+        f"/{asked.path}",
+        status_code=202,
+        name=f"start_{asked.name.replace('-', '_')}",
+        description=asked.summary,
+        openapi_extra=needs(Permission.SUBMIT),
+    )(start)
 
 
-@router.post("/qualifications", status_code=202, openapi_extra=needs(Permission.SUBMIT))
-def start_qualification(service: Parts, caller: Who, response: Response, request: QualifyRequest) -> Job:
-    """Test a policy's recipe on draws that the service picks. A new recipe spends one attempt."""
-    return accepted(service, response, qualifications.submit(service.db, caller, request))
+for each in REQUESTS.values():
+    _add_route(each)
 
 
 @router.get("/jobs")

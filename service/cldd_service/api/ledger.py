@@ -2,10 +2,10 @@ from typing import Annotated
 
 from fastapi import Query
 
+from cldd_core.records.ledger import Head, LedgerPage, Verification
 from cldd_core.registry import audit
 from cldd_core.registry.access import Permission
-from cldd_core.specs.base import Id
-from cldd_core.specs.ledger import Head, LedgerPage, Verification
+from cldd_core.spec import Id
 from cldd_service.api.context import Db, Limit, Offset, Who, guarded_router, needs
 
 router = guarded_router("ledger")

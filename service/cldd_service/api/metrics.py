@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 
-from cldd_core.store import census
+from cldd_core.store import counts
 from cldd_core.store.database import Database
 from cldd_core.store.failures import Outage
 
@@ -39,15 +39,15 @@ class Metrics:
         """Read from the database at each scrape, so they cover every worker and outlast a restart."""
         try:
             with self._db.read() as tx:
-                now = census.take(tx)
+                now = counts.take(tx)
         except Outage:
             now = None
         yield GaugeMetricFamily("cldd_database_up", "1 if the database answered.", int(now is not None))
         if now is None:
             return
-        for name, meaning, counts in (("jobs", "Jobs", now.jobs), ("units", "Queued units", now.units)):
+        for name, meaning, by_state in (("jobs", "Jobs", now.jobs), ("units", "Queued units", now.units)):
             family = GaugeMetricFamily(f"cldd_{name}", f"{meaning}, by state.", labels=["state"])
-            for state, count in counts.items():
+            for state, count in by_state.items():
                 family.add_metric([state], count)
             yield family
         yield GaugeMetricFamily("cldd_oldest_running_job_seconds", "Its age.", now.oldest_running_seconds)

@@ -1,7 +1,7 @@
+from cldd_core.policies.spec import Policy, StoredPolicy
 from cldd_core.registry import policies
 from cldd_core.registry.access import Permission
-from cldd_core.specs.base import Id
-from cldd_core.specs.policy import Policy, StoredPolicy
+from cldd_core.spec import Id
 from cldd_service.api.context import Db, Limit, Offset, Who, guarded_router, needs
 
 router = guarded_router("policies")

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from cldd_core.canonical import canonical_bytes
 from cldd_core.errors import BadInput, CLDDError
-from cldd_core.specs.base import Spec, invalid
+from cldd_core.spec import Spec, invalid
 from cldd_core.store.failures import DiskFull
 
 MEDIA_TYPE = "application/problem+json"

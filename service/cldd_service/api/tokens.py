@@ -1,7 +1,7 @@
+from cldd_core.records.token import IssuedToken, Token, TokenRequest
 from cldd_core.registry import tokens
 from cldd_core.registry.access import Permission
-from cldd_core.specs.base import Id
-from cldd_core.specs.token import IssuedToken, Token, TokenRequest
+from cldd_core.spec import Id
 from cldd_service.api.context import Db, Limit, Offset, Who, guarded_router, needs
 
 router = guarded_router("tokens")

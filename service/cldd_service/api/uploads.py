@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fastapi import UploadFile
 
-from cldd_core.specs.book import MAX_FILE_BYTES
+from cldd_core.books.spec import MAX_FILE_BYTES
 
 MAX_UPLOAD_BYTES = MAX_FILE_BYTES + 2**20  # the file, and the form around it
 

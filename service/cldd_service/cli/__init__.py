@@ -7,19 +7,18 @@ import typer
 
 from cldd_service.cli import (
     books,
-    envelopes,
     evaluations,
-    evidence,
     frames,
+    frontier,
+    gate,
     jobs,
+    ledger,
     mlflow_alias,
     operate,
-    releases,
-    specs,
-    studies,
+    policies,
     tokens,
 )
-from cldd_service.cli.session import run
+from cldd_service.cli.session import close_afterwards, run
 
 app = typer.Typer(
     name="cldd",
@@ -27,6 +26,7 @@ app = typer.Typer(
     "Commands call the service at CLDD_URL with CLDD_TOKEN or, without those, run it themselves.\n\n"
     "Exit status: 0 done or eligible, 1 held or failed verification, 2 bad input, "
     "3 service unreachable or job failed.",
+    callback=close_afterwards,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -34,13 +34,12 @@ app = typer.Typer(
 )
 for module in (
     jobs,
-    studies,
+    frontier,
     evaluations,
-    evidence,
-    releases,
-    envelopes,
+    gate,
+    ledger,
     books,
-    specs,
+    policies,
     frames,
     tokens,
     mlflow_alias,

@@ -62,8 +62,7 @@ def add_book(
     form = {name: value for name, value in context.params.items() if value and name not in own}
     if starter:
         starters.require_room()
-    with connect() as service, file.open("rb") as content:
-        stored = answer(service.post("/v1/books", data=form, files={"file": content}), as_json, _show_book)
+    stored = answer(connect().add_book(file, **form), as_json, _show_book)
     if starter:
         starters.write(file.name.split(".")[0] or "book", stored["id"])
 
@@ -72,9 +71,7 @@ def add_book(
 def list_books(as_json: AsJson = False) -> None:
     """List the newest books."""
     columns = ["id", "team", "rows", "funded", "bad"]
-    with connect() as service:
-        response = service.get("/v1/books")
-    answer(response, as_json, partial(listing, columns))
+    answer(connect().books(), as_json, partial(listing, columns))
 
 
 def _show_book(stored: dict[str, Any]) -> None:

@@ -7,11 +7,10 @@ import typer
 
 from cldd_core.errors import BadInput
 from cldd_service.cli.frames import AsOf, show_frame
-from cldd_service.cli.jobs import ReportId
-from cldd_service.cli.policy_files import PolicyRef, stored_policy, upload
-from cldd_service.cli.results import CsvFile, HtmlFile, deliver, submit
+from cldd_service.cli.policy_files import PolicyRef, stored_policy
+from cldd_service.cli.results import CsvFile, HtmlFile, ReportId, deliver
 from cldd_service.cli.session import AsJson, Document, answer, connect, say
-from cldd_service.cli.tables import figure, table
+from cldd_service.cli.tables import figure
 
 commands = typer.Typer()
 
@@ -49,47 +48,42 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Judge a policy's checkpoint on a frame. It spends a look, unless no outcomes could give a pass."""
-    with connect(runs_job=True) as service:
-        stored = [
-            stored_policy(service, each) for each in (policy, *(others or []), *filter(None, [incumbent]))
-        ]
-        ids, files = [each["id"] for each in stored], scores or []
-        scored = [each["id"] for each in stored if (each["checkpoint"] or {}).get("kind") == "scores"]
-        if len(files) != len(scored):
-            detail = f"Checkpoints of kind `scores`: {len(scored)}. Files given: {len(files)}."
-            raise BadInput(detail, field="scores", remedy="Give --scores FILE once for each.")
-        request = {
-            "frame_id": frame,
-            "policy_id": ids[0],
-            "together_with": ids[1 : 1 + len(others or [])],
-            "incumbent_id": ids[-1] if incumbent else None,
-            "scores": {key: upload(service, file) for key, file in zip(scored, files, strict=True)},
-            "provisional": provisional,
-            "as_of": as_of,
-            "spend_look": spend_look,
-        }
-        deliver(service, submit(service, "/v1/evaluations", request), as_json, csv, html)
+    client = connect(runs_job=True)
+    stored = [stored_policy(client, each) for each in (policy, *(others or []), *filter(None, [incumbent]))]
+    ids, files = [each["id"] for each in stored], scores or []
+    scored = [each["id"] for each in stored if (each["checkpoint"] or {}).get("kind") == "scores"]
+    if len(files) != len(scored):
+        detail = f"Checkpoints of kind `scores`: {len(scored)}. Files given: {len(files)}."
+        raise BadInput(detail, field="scores", remedy="Give --scores FILE once for each.")
+    report = client.evaluate(
+        ids[0],
+        frame,
+        dict(zip(scored, files, strict=True)),
+        together_with=ids[1 : 1 + len(others or [])],
+        incumbent_id=ids[-1] if incumbent else None,
+        provisional=provisional,
+        as_of=as_of,
+        spend_look=spend_look,
+    )
+    deliver(report, as_json, csv, html)
 
 
 @commands.command()
 def rejudge(report_id: ReportId, csv: CsvFile = None, html: HtmlFile = None, as_json: AsJson = False) -> None:
     """Judge an evaluation of an earlier metric revision again, at no look. Its holds stand."""
-    with connect(runs_job=True) as service:
-        deliver(service, submit(service, f"/v1/reports/{report_id}/rejudge", None), as_json, csv, html)
+    deliver(connect(runs_job=True).rejudge(report_id), as_json, csv, html)
 
 
 @commands.command()
 def detail(report_id: ReportId, as_json: AsJson = False) -> None:
     """Show the figures behind an evaluation. For validators."""
-    with connect() as service:
-        answer(service.get(f"/v1/reports/{report_id}/detail"), as_json, _show_detail)
+    answer(connect().detail(report_id), as_json, _show_detail)
 
 
 @commands.command()
 def release(report_id: ReportId, as_json: AsJson = False) -> None:
     """Let an evaluation's team read its detail. The frame is never blind again."""
-    with connect() as service:
-        answer(service.post(f"/v1/reports/{report_id}/release"), as_json, show_frame)
+    answer(connect().release(report_id), as_json, show_frame)
 
 
 @commands.command()
@@ -107,16 +101,10 @@ def threshold(
     as_json: AsJson = False,
 ) -> None:
     """Find the loosest threshold whose risk on a book is shown to be within a limit."""
-    with connect(runs_job=True) as service:
-        request = {
-            "policy_id": stored_policy(service, policy)["id"],
-            "book_id": book,
-            "max_risk": max_risk,
-            "alpha": alpha,
-            "min_accepted": min_accepted,
-            "scores": upload(service, scores) if scores else None,
-        }
-        deliver(service, submit(service, "/v1/thresholds", request), as_json, csv, html)
+    client = connect(runs_job=True)
+    limits = {"max_risk": max_risk, "alpha": alpha, "min_accepted": min_accepted}
+    report = client.choose_threshold(stored_policy(client, policy)["id"], book, scores, **limits)
+    deliver(report, as_json, csv, html)
 
 
 @commands.command()
@@ -143,76 +131,18 @@ def plan(
 ) -> None:
     """Work out the loans that a risk limit needs, and the declines to fund."""
     request = {name: value for name, value in context.params.items() if name != "as_json"}
-    with connect() as service:
-        answer(service.post("/v1/sizings", json=request), as_json, _show_sizing)
-
-
-def show_evaluation(report: Document) -> None:
-    from cldd_core.gate.reasons import REASONS
-
-    look = f"look {report['look']} of {report['looks']}" if report["look"] else "no look charged"
-    say(f"On {report['frame_id']} ({look}), at alpha {report['alpha']:.3g}:")
-    for each in report["candidates"]:
-        say(f"{each['verdict'].upper()} {each['policy_id']} {' '.join(each['reasons'])}".strip())
-        say(*(f"  {fault}" for fault in each["integrity_faults"]))
-        say(*(f"  {REASONS[code].explain()}" for code in each["reasons"]))
-
-
-def show_threshold(report: Document) -> None:
-    chosen = report["threshold"]
-    say(f"No threshold. {report['undefined']}" if chosen is None else f"accept_at_or_below: {chosen!r}")
-    table(
-        ["threshold", "coverage", "rows", "bad", "unlabelled", "upper bound", "passed"],
-        (
-            [
-                s["threshold"],
-                s["coverage"],
-                *(s["bound"][key] for key in ("loans", "bad", "unresolved", "upper")),
-                s["passed"],
-            ]
-            for s in report["steps"][-5:]
-        ),
-    )
+    answer(connect().plan(**request), as_json, _show_sizing)
 
 
 def _show_detail(sealed: Document) -> None:
-    for each in sealed["candidates"]:
-        say(f"{each['policy_id']}: {' '.join(each['reasons']) or 'pass'}", *each["integrity_faults"])
-        columns = ["name", "value", "limit", "passed"]
-        table(["check", *columns[1:]], ([check[column] for column in columns] for check in each["checks"]))
-        if "battery" not in each:
-            say("No label was read, so there are no other figures.")
-            continue
-        if quality := each.get("quality"):
-            columns = ["name", "loans", "mean_pd", "rate", "low", "high", "error"]
-            table(
-                ["PD group", *columns[1:]],
-                ([group[column] for column in columns] for group in quality["groups"]),
-            )
-        figures = {
-            name: each["battery"][name] for name in ("auc", "gini", "ks", "brier", "average_precision", "ece")
-        }
-        for paired in each["paired"]:
-            figures |= {
-                f"{n} less {paired['incumbent']}": d["difference"] for n, d in paired["differences"].items()
-            }
-        table(
-            ["figure", "value", "low", "high", ""],
-            ([n, f["value"], f["low"], f["high"], f["undefined"] or ""] for n, f in figures.items()),
-        )
-        if settled := each["settlement"]:
-            unlabelled, multiple = each["risk"]["unlabelled_swap_ins"], figure(settled["break_even_multiple"])
-            declines, loss = figure(settled["declines_to_fund"]), figure(settled["expected_loss"])
-            say(f"{unlabelled:,} swap-ins have no label. Break-even multiple: {multiple}.")
-            cost = f"expect to lose {loss}, or {figure(settled.get('net_cost'))} net of their margin"
-            say(settled["undefined"] or f"To settle it, fund {declines} declines, and {cost}.")
-        say(
-            *(
-                f"PSI of {c['policy_id']} since {c['earlier_frame_id']}: {c['psi']:.3f}"
-                for c in each["population_change"]
-            )
-        )
-        say(*(f"Note: {note}" for note in each["notes"]))
+    from cldd_core.evaluations.detail import Detail
+    from cldd_core.render.evaluations import candidate
+    from cldd_service.cli.pages import draw_sections
+
+    for each in Detail.model_validate(sealed, extra="ignore").candidates:
+        say(f"{each.policy_id}: {' '.join(each.reasons) or 'pass'}", *each.integrity_faults)
+        draw_sections(candidate.sections(each))
+        say(*(f"Note: {note}" for note in each.notes))
 
 
 def _show_sizing(sizing: Document) -> None:

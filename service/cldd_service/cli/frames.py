@@ -2,20 +2,16 @@
 
 import json
 from collections import Counter
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cldd_service.cli.books import TableFile
 from cldd_service.cli.session import BAD_INPUT, AsJson, Document, answer, connect, say
-from cldd_service.cli.spec_files import SpecFile, read_setting, read_spec
+from cldd_service.cli.spec_files import SpecFile, keywords, read_setting, read_spec
 from cldd_service.cli.tables import listing, table
-
-if TYPE_CHECKING:
-    from httpx2 import Response
 
 commands = typer.Typer()
 frame = typer.Typer(help="Freeze, label, audit and retire blind holdouts.", no_args_is_help=True)
@@ -29,14 +25,14 @@ AsOf = Annotated[str | None, typer.Option(metavar="DATE", help="The day up to wh
 @frame.command("add")
 def add_frame(file: TableFile, manifest: ManifestFile, as_json: AsJson = False) -> None:
     """Freeze a frame as the newest of its series."""
-    answer(_send("/v1/frames", {"manifest": json.dumps(read_spec(manifest))}, file), as_json, show_frame)
+    answer(connect().add_frame(file, **keywords(read_spec(manifest))), as_json, show_frame)
 
 
 @frame.command()
 def preview(file: TableFile, manifest: ManifestFile, as_json: AsJson = False) -> None:
     """Show how a file's loans would count and why, before freezing it. Nothing is stored."""
-    form = {"manifest": json.dumps(read_spec(manifest))}
-    if answer(_send("/v1/frame-previews", form, file), as_json, _show_preview)["problems"]:
+    found = connect().preview_frame(file, **keywords(read_spec(manifest)))
+    if answer(found, as_json, _show_preview)["problems"]:
         raise typer.Exit(BAD_INPUT)
 
 
@@ -61,26 +57,20 @@ def amend(
     replaced = read_spec(changes) if changes else {}
     for setting in settings or []:
         replaced |= read_setting(setting)
-    answer(
-        _send(f"/v1/frames/{frame_id}/amendments", {"changes": json.dumps(replaced)}, file),
-        as_json,
-        show_frame,
-    )
+    answer(connect().amend_frame(frame_id, file, **keywords(replaced)), as_json, show_frame)
 
 
 @frame.command("list")
 def list_frames(as_json: AsJson = False) -> None:
     """List the newest frames."""
     columns = ["id", "series", "status", "counts_at_gate", "mature", "rows", "looks_left"]
-    with connect() as service:
-        answer(service.get("/v1/frames"), as_json, partial(listing, columns))
+    answer(connect().frames(), as_json, partial(listing, columns))
 
 
 @frame.command()
 def show(frame_id: FrameId, as_json: AsJson = False) -> None:
     """Show a frame's status, maturity and looks."""
-    with connect() as service:
-        answer(service.get(f"/v1/frames/{frame_id}"), as_json, show_frame)
+    answer(connect().frame(frame_id), as_json, show_frame)
 
 
 @frame.command()
@@ -88,8 +78,7 @@ def features(
     frame_id: FrameId, file: Annotated[Path, typer.Argument(dir_okay=False, help="The CSV to write.")]
 ) -> None:
     """Download the IDs and features, to score them. The ledger records it."""
-    with connect() as service:
-        file.write_bytes(service.get(f"/v1/frames/{frame_id}/features.csv").content)
+    file.write_bytes(connect().frame_features_csv(frame_id))
 
 
 @frame.command()
@@ -105,15 +94,13 @@ def labels(
     as_json: AsJson = False,
 ) -> None:
     """Add late or corrected outcomes."""
-    form = {name: value for name, value in (("as_of", as_of), ("outcomes_final", outcomes_final)) if value}
-    answer(_send(f"/v1/frames/{frame_id}/labels", form, file), as_json, show_frame)
+    answer(connect().add_labels(frame_id, file, as_of, outcomes_final=outcomes_final), as_json, show_frame)
 
 
 @frame.command()
 def maturity(frame_id: FrameId, as_of: AsOf = None, as_json: AsJson = False) -> None:
     """Show the outcomes as they were known on a day. For validators."""
-    with connect() as service:
-        answer(service.get(f"/v1/frames/{frame_id}/maturity", as_of=as_of), as_json, _show_maturity)
+    answer(connect().frame_maturity(frame_id, as_of), as_json, _show_maturity)
 
 
 @frame.command()
@@ -123,15 +110,13 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """List who has seen how much of a frame."""
-    with connect() as service:
-        answer(service.get(f"/v1/frames/{frame_id}/ledger", after=after), as_json, _show_access)
+    answer(connect().frame_ledger(frame_id, after), as_json, _show_access)
 
 
 @frame.command()
 def expose(frame_id: FrameId, spec: SpecFile, as_json: AsJson = False) -> None:
     """Import disclosures that happened elsewhere. The frame is never blind again."""
-    with connect() as service:
-        answer(service.post(f"/v1/frames/{frame_id}/exposures", json=read_spec(spec)), as_json, show_frame)
+    answer(connect().expose_frame(frame_id, **keywords(read_spec(spec))), as_json, show_frame)
 
 
 @frame.command()
@@ -139,8 +124,7 @@ def retire(
     frame_id: FrameId, reason: Annotated[str, typer.Option(metavar="TEXT")], as_json: AsJson = False
 ) -> None:
     """Keep a frame for diagnosis only. It is never blind again."""
-    with connect() as service:
-        answer(service.post(f"/v1/frames/{frame_id}/retire", json={"reason": reason}), as_json, show_frame)
+    answer(connect().retire_frame(frame_id, reason), as_json, show_frame)
 
 
 @frame.command()
@@ -162,8 +146,8 @@ def split(
     as_json: AsJson = False,
 ) -> None:
     """Cut a file by entity and time into training.csv, selection.csv and frame.csv. Nothing is uploaded."""
-    from cldd_core.holdout.splitting import split_file
-    from cldd_core.specs.split import SplitSpec
+    from cldd_core.frames.spec import SplitSpec
+    from cldd_core.frames.splitting import split_file
 
     spec = SplitSpec.parse(
         {name: value for name, value in context.params.items() if name in SplitSpec.model_fields}
@@ -177,28 +161,16 @@ def split(
         say(f"Left out the earlier rows of entities that reach a later part ({done.left_out:,}).")
 
 
-def _send(path: str, form: Document, file: Path | None) -> "Response":
-    with connect() as service, file.open("rb") if file else nullcontext() as content:
-        return service.post(path, data=form, files={"file": content} if content else None)
-
-
 def _show_preview(found: Document) -> None:
     say(f"{found['rows']:,} rows.")
     _show_outcomes(found["outcomes"])
     say(*found["notes"], *(f"Refused: {p['field']}: {p['detail']} {p['remedy']}" for p in found["problems"]))
-    say(
-        "Nothing was stored."
-        if found["problems"]
-        else "Nothing was stored. `cldd frame add` would freeze it."
-    )
+    say("Nothing was stored." + ("" if found["problems"] else " `cldd frame add` would freeze it."))
 
 
 def _show_outcomes(counts: Document) -> None:
-    say(
-        "Loans: "
-        + ", ".join(f"{counts[kind]:,} {kind}" for kind in ("bad", "good", "open", "unresolved"))
-        + "."
-    )
+    totals = (f"{counts[kind]:,} {kind}" for kind in ("bad", "good", "open", "unresolved"))
+    say(f"Loans: {', '.join(totals)}.")
     say(*(f"  {each['counts_as']}: {each['rows']:,} {each['why']}." for each in counts["reasons"]))
 
 
@@ -225,15 +197,11 @@ def show_frame(stored: Document) -> None:
 
 
 def _show_maturity(report: Document) -> None:
-    say(
-        ("PROVISIONAL" if report["provisional"] else "Mature")
-        + (f", as of {report['as_of']}." if report["as_of"] else ".")
-    )
-    columns = list(report["overall"])
-    groups = [("", report["overall"]), *((by, each) for by, found in report["by"].items() for each in found)]
-    table(["by", *columns], ([by, *(each[column] for column in columns)] for by, each in groups))
-    if report["lags"]:
-        table(list(report["lags"][0]), (list(lag.values()) for lag in report["lags"]))
+    from cldd_core.frames.spec import FrameMaturity
+    from cldd_core.render.frames import maturity_section
+    from cldd_service.cli.pages import draw_sections
+
+    draw_sections([maturity_section(FrameMaturity.model_validate(report, extra="ignore"))])
 
 
 def _show_access(page: Document) -> None:

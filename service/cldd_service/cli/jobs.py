@@ -5,33 +5,29 @@ from typing import Annotated
 
 import typer
 
-from cldd_service.cli.policy_files import PolicyRef, stored_policy
-from cldd_service.cli.results import CsvFile, HtmlFile, deliver, submit
-from cldd_service.cli.session import AsJson, Standard, answer, connect, say
+from cldd_core.kinds import REQUESTS, Request
+from cldd_service.cli.results import CsvFile, HtmlFile, ReportId, deliver
+from cldd_service.cli.session import HELD, AsJson, answer, connect, say
 from cldd_service.cli.spec_files import SpecFile, read_spec
 from cldd_service.cli.tables import listing
 
 commands = typer.Typer()
 
-ReportId = Annotated[str, typer.Argument(metavar="ID", help="The report's ID.")]
+
+def _add_command(request: Request) -> None:
+    @commands.command(request.name, help=request.summary)
+    def start(spec: SpecFile, csv: CsvFile = None, html: HtmlFile = None, as_json: AsJson = False) -> None:
+        content = read_spec(spec)
+        if (
+            deliver(connect(runs_job=True).start(request.name, content), as_json, csv, html).get("passed")
+            is False
+        ):
+            raise typer.Exit(HELD)
 
 
-@commands.command()
-def sweep(spec: SpecFile, csv: CsvFile = None, html: HtmlFile = None, as_json: AsJson = False) -> None:
-    """Explore a recipe's frontier on your own seed."""
-    request = read_spec(spec)
-    with connect(runs_job=True) as service:
-        deliver(service, submit(service, "/v1/sweeps", request), as_json, csv, html)
-
-
-@commands.command()
-def qualify(
-    policy: PolicyRef, standard: Standard, csv: CsvFile = None, html: HtmlFile = None, as_json: AsJson = False
-) -> None:
-    """Test a policy's recipe under a standard, on draws that the service picks."""
-    with connect(runs_job=True) as service:
-        request = {"policy_id": stored_policy(service, policy)["id"], "standard": standard}
-        deliver(service, submit(service, "/v1/qualifications", request), as_json, csv, html)
+for each in REQUESTS.values():
+    if not each.use_case:
+        _add_command(each)
 
 
 @commands.command()
@@ -45,29 +41,25 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Show a report, waiting for it if need be."""
-    with connect() as service:
-        deliver(service, report_id, as_json, csv, html, shareable)
+    deliver(connect().report(report_id), as_json, csv, html, shareable)
 
 
 @commands.command("jobs")
 def list_jobs(as_json: AsJson = False) -> None:
     """List the newest jobs and their report IDs."""
     columns = ["report_id", "kind", "state", "submitted_at"]
-    with connect() as service:
-        response = service.get("/v1/jobs")
-    answer(response, as_json, partial(listing, columns))
+    answer(connect().jobs(), as_json, partial(listing, columns))
 
 
 @commands.command()
 def cancel(report_id: ReportId, as_json: AsJson = False) -> None:
     """Stop a job. Nothing is refunded."""
-    with connect() as service:
-        answer(service.post(f"/v1/reports/{report_id}/cancel"), as_json, lambda job: say(job["cause"]))
+    answer(
+        connect().report(report_id).cancel().model_dump(mode="json"), as_json, lambda job: say(job["cause"])
+    )
 
 
 @commands.command()
 def retry(report_id: ReportId, as_json: AsJson = False) -> None:
     """Carry on with a failed or cancelled job, at no new charge."""
-    with connect(runs_job=True) as service:
-        service.post(f"/v1/reports/{report_id}/retry")
-        deliver(service, report_id, as_json)
+    deliver(connect(runs_job=True).report(report_id).retry(), as_json)

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from cldd_core.errors import BadInput, Conflict, Unavailable
-from cldd_service.cli.evidence import ask_gate, show_gate
+from cldd_service.cli.gate import require_eligible
 from cldd_service.cli.policy_files import PolicyRef
-from cldd_service.cli.session import HELD, AsJson, Document, Standard, answer, connect, printable
+from cldd_service.cli.session import AsJson, Document, Standard, connect, printable
 
 POLICY_TAG = "cldd.policy_id"
 
@@ -27,10 +27,7 @@ def mlflow_alias(
 
     MLFLOW_TRACKING_URI names the registry. On a hold, nothing changes and the exit status is 1.
     """
-    with connect() as service:
-        gate = answer(ask_gate(service, policy, standard), as_json, show_gate)
-    if gate["eligible"] is not True:
-        raise typer.Exit(HELD)
+    gate = require_eligible(connect(), policy, standard, as_json)
     _tag_and_move(gate, model, str(version), alias)
     typer.echo(printable(f"{model}@{alias} is now version {version}."), err=True)
 

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cldd_core.errors import BadInput
-from cldd_service.cli.session import Document
-from cldd_service.cli.spec_files import read_spec
+from cldd_service.cli.session import Document, document
+from cldd_service.cli.spec_files import keywords, read_spec
 
 if TYPE_CHECKING:
-    from cldd_core.connection import Connection
+    from cldd_core.client import Client
 
 PolicyRef = Annotated[str, typer.Argument(metavar="POLICY", help="A policy's spec file, or its ID.")]
 
 _DIGEST_KEYS = {"file": "digest", "sample": "sample_digest"}
 
 
-def read_policy(path: Path, upload_to: "Connection | None" = None) -> Document:
+def read_policy(path: Path, upload_to: "Client | None" = None) -> Document:
     """The spec, with the checkpoint's `file` and `sample`, which lie beside it, turned into digests."""
     spec = read_spec(path)
     checkpoint = spec.get("checkpoint")
@@ -32,13 +32,8 @@ def read_policy(path: Path, upload_to: "Connection | None" = None) -> Document:
                 detail = f"{file} does not have the digest that the policy gives."
                 raise BadInput(detail, field=f"checkpoint.{digest_key}", remedy="Remove one of the two.")
             if upload_to and checkpoint.get("kind") == "onnx":
-                upload(upload_to, file)
+                upload_to.add_artifact(file)
     return spec
-
-
-def upload(service: "Connection", file: Path) -> str:
-    with file.open("rb") as content:
-        return str(service.post("/v1/artifacts", files={"file": content}).json()["digest"])
 
 
 def is_policy_id(policy: str) -> bool:
@@ -50,8 +45,8 @@ def is_policy_id(policy: str) -> bool:
     return True
 
 
-def stored_policy(service: "Connection", policy: str) -> Document:
+def stored_policy(client: "Client", policy: str) -> Document:
     """A policy given either way. A spec file is stored first."""
     if is_policy_id(policy):
-        return dict(service.get(f"/v1/policies/{policy}").json())
-    return dict(service.post("/v1/policies", json=read_policy(Path(policy), service)).json())
+        return document(client.policy(policy))
+    return document(client.add_policy(**keywords(read_policy(Path(policy), client), "name")))

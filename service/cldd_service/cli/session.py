@@ -3,9 +3,9 @@
 import json
 import sys
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, closing
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -14,13 +14,21 @@ from cldd_core.errors import CLDDError, JobFailed
 if TYPE_CHECKING:
     from httpx2 import Response
 
-    from cldd_core.connection import Connection
+    from cldd_core.client import Client
+    from cldd_core.client.connection import Connection
 
 HELD, BAD_INPUT, FAILED = 1, 2, 3
 
 Document = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only the API's JSON.")]
 Standard = Annotated[str, typer.Option(help="The standard's name.")]
+
+
+_OPENED = ExitStack()
+
+
+def close_afterwards(context: typer.Context) -> None:
+    context.call_on_close(_OPENED.close)
 
 
 def run(app: typer.Typer) -> None:
@@ -41,36 +49,45 @@ def run(app: typer.Typer) -> None:
         sys.exit(FAILED)  # Python's own status would be 1, which means "held"
 
 
-@contextmanager
-def connect(runs_job: bool = False) -> Iterator["Connection"]:
-    from cldd_core.connection import Connection
+def connect(runs_job: bool = False) -> "Client":
+    """A client whose answers stay the API's JSON: loading their types would slow every command."""
+    from cldd_core.client import Client
+
+    class JsonClient(Client):
+        def _read(self, kind: str, response: "Response") -> Any:
+            return response.json()
+
+    return JsonClient(_OPENED.enter_context(_connection(runs_job)))
+
+
+def _connection(runs_job: bool) -> AbstractContextManager["Connection"]:
+    from cldd_core.client.connection import Connection
 
     if remote := Connection.from_environment():
-        with closing(remote):
-            yield remote
-        return
-
+        return closing(remote)
     from cldd_core.settings import Settings
     from cldd_worker.unit_process import start_early
 
     settings = Settings.from_environment()
     if runs_job and not settings.broker_url:
         start_early(settings)
-
     from cldd_service.local import local_connection
 
-    with local_connection(settings) as local:
-        yield local
+    return local_connection(settings)
 
 
-def answer(response: "Response", as_json: bool, show: Callable[[Any], None]) -> Any:
-    """Print a response for a program or for a person, and return its content."""
-    content = response.json()
+def document(answered: object) -> Document:
+    """An answer of the client that `connect` gives."""
+    return cast("Document", answered)
+
+
+def answer(content: object, as_json: bool, show: Callable[[Any], None]) -> Document:
+    """Print an answer for a program or for a person."""
     if as_json:
-        typer.echo(response.content)
+        typer.echo(json.dumps(content, separators=(",", ":")))
     else:
         show(content)
-    return content
+    return document(content)
 
 
 def printable(value: object) -> str:

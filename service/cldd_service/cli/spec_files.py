@@ -17,6 +17,15 @@ def read_spec(path: Path) -> dict[str, Any]:
     return _mapping(path, str(path))
 
 
+def keywords(spec: dict[str, Any], needed: str | None = None) -> dict[str, Any]:
+    """A spec as the keyword arguments of a client's method, with the service's errors instead of Python's."""
+    if needed and needed not in spec:
+        raise BadInput("Field required.", field=needed, remedy="Add it.", code="invalid-spec")
+    for key in spec.keys() & {"self", "table", "frame"}:
+        raise BadInput("No such key.", field=key, remedy="Remove it.", code="invalid-spec")
+    return spec
+
+
 def read_setting(setting: str) -> dict[str, Any]:
     """`KEY=VALUE`, where the value is YAML."""
     key, equals, value = setting.partition("=")

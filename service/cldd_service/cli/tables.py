@@ -10,7 +10,12 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    drawn = Table(*(Column(name, overflow="fold") for name in headings), box=box.SIMPLE_HEAD, pad_edge=False)
+    drawn = Table(
+        *(Column(name, overflow="fold") for name in headings),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        show_edge=False,
+    )
     for row in rows:
         drawn.add_row(*map(figure, row))
     console = Console(markup=False, highlight=False, emoji=False)

@@ -22,23 +22,19 @@ def create_token(
     as_json: AsJson = False,
 ) -> None:
     """Print a new token. It cannot be shown again."""
-    request = {"role": role, "team": team, "name": name, "expires_in_days": days or None}
-    with connect() as service:
-        response = service.post("/v1/tokens", json=request, repeatable=False)
-    answer(response, as_json, lambda issued: say(issued["token"]))
+    answer(
+        connect().create_token(role, team, name, days or None), as_json, lambda issued: say(issued["token"])
+    )
 
 
 @token.command("list")
 def list_tokens(as_json: AsJson = False) -> None:
     """List the newest tokens, without their secrets."""
     columns = ["id", "role", "team", "name", "expires_at", "revoked_at"]
-    with connect() as service:
-        response = service.get("/v1/tokens")
-    answer(response, as_json, partial(listing, columns))
+    answer(connect().tokens(), as_json, partial(listing, columns))
 
 
 @token.command("revoke")
 def revoke_token(token_id: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
     """Revoke a token at once."""
-    with connect() as service:
-        answer(service.post(f"/v1/tokens/{token_id}/revoke"), as_json, lambda t: say(f"Revoked {t['id']}."))
+    answer(connect().revoke_token(token_id), as_json, lambda t: say(f"Revoked {t['id']}."))

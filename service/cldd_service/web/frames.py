@@ -2,9 +2,9 @@ from functools import partial
 
 from fastapi import Request, Response
 
-from cldd_core.registry import disclosure, frames
-from cldd_core.render.kinds.outcomes import maturity_section
-from cldd_core.specs.base import Id
+from cldd_core.registry.frames import disclosure, status
+from cldd_core.render.frames import maturity_section
+from cldd_core.spec import Id
 from cldd_service.api.context import Db, Who
 from cldd_service.web.site import PageNumber, paged, show, signed_in_router
 
@@ -13,16 +13,16 @@ router = signed_in_router()
 
 @router.get("/frames")
 def list_frames(request: Request, db: Db, caller: Who, page: PageNumber = 1) -> Response:
-    return show(request, "frames.html", listing=paged(page, partial(frames.list_frames, db, caller)))
+    return show(request, "frames.html", listing=paged(page, partial(status.list_frames, db, caller)))
 
 
 @router.get("/frames/{frame_id}")
 def get_frame(request: Request, db: Db, caller: Who, frame_id: Id) -> Response:
-    return show(request, "frame.html", frame=frames.get(db, caller, frame_id), sections=[])
+    return show(request, "frame.html", frame=status.get(db, caller, frame_id), sections=[])
 
 
 @router.post("/frames/{frame_id}")
 def open_outcomes(request: Request, db: Db, caller: Who, frame_id: Id) -> Response:
     """A post, since the ledger records it: following a link must not count as a look."""
     section = maturity_section(disclosure.maturity(db, caller, frame_id))
-    return show(request, "frame.html", frame=frames.get(db, caller, frame_id), sections=[section])
+    return show(request, "frame.html", frame=status.get(db, caller, frame_id), sections=[section])

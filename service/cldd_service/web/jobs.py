@@ -1,7 +1,7 @@
 from fastapi import Request, Response
 
 from cldd_core.registry import jobs
-from cldd_core.specs.base import Id
+from cldd_core.spec import Id
 from cldd_service.api.context import Db, Parts, Who
 from cldd_service.web.site import PageNumber, go_to, paged, show, signed_in_router
 

@@ -3,7 +3,7 @@ from functools import partial
 from fastapi import Request, Response
 
 from cldd_core.registry import audit
-from cldd_core.specs.base import Id
+from cldd_core.spec import Id
 from cldd_service.api.context import Db, Who
 from cldd_service.web.site import PageNumber, paged, show, signed_in_router
 

@@ -6,13 +6,13 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from cldd_core.errors import BadInput
+from cldd_core.frontier.report import QualificationReport
+from cldd_core.gate.spec import GateAnswer
 from cldd_core.registry import gate, jobs, live, policies, reports, standards
 from cldd_core.registry.access import Caller
-from cldd_core.render.html import own_fields
-from cldd_core.render.kinds.comparison import side_by_side
-from cldd_core.specs.base import Id
-from cldd_core.specs.frontier_report import QualificationReport
-from cldd_core.specs.gate import GateAnswer
+from cldd_core.render.frontier.comparison import side_by_side
+from cldd_core.render.sheet import own_fields
+from cldd_core.spec import Id
 from cldd_core.store.database import Database
 from cldd_service.api.context import Db, Who
 from cldd_service.web.site import PageNumber, go_to, paged, show, signed_in_router

@@ -1,11 +1,12 @@
 from fastapi import Request, Response
 
 from cldd_core.errors import Tampered
+from cldd_core.records.job import Job
 from cldd_core.registry import jobs, reports
 from cldd_core.registry.access import Caller
-from cldd_core.render.html import Sheet, report_html, sheet
-from cldd_core.specs.base import Id
-from cldd_core.specs.job import Job
+from cldd_core.render.html import report_html
+from cldd_core.render.sheet import Sheet, sheet
+from cldd_core.spec import Id
 from cldd_core.store.database import Database
 from cldd_service.api.context import Db, Who
 from cldd_service.web.site import PageNumber, paged, show, signed_in_router

@@ -17,8 +17,8 @@ from jinja2 import PackageLoader
 from cldd_core.errors import CLDDError, Forbidden, Unauthenticated
 from cldd_core.registry import sessions
 from cldd_core.registry.access import GRANTED, Permission
+from cldd_core.render import setting
 from cldd_core.render.html import templates
-from cldd_core.render.kinds import setting
 from cldd_service.api.context import service_of
 from cldd_service.api.problems import as_error
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import cldd_core
 from cldd_core.jobs import Findings, JobKind
-from cldd_core.specs.base import Spec
+from cldd_core.spec import Spec
 
 UNITS, RIGGED_UNIT = 5, 2
 GIVE_UP_SECONDS = 120

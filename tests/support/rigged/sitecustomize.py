@@ -3,7 +3,7 @@
 import os
 
 import cldd_core
-from cldd_core.registry.kinds import KINDS
+from cldd_core.kinds import KINDS
 
-KINDS["rigged"] = "rigged_kind:RIGGED"
+KINDS["rigged"] = KINDS["sweep"]._replace(job="rigged_kind:RIGGED")
 cldd_core.__version__ = os.environ.get("RIGGED_VERSION", cldd_core.__version__)

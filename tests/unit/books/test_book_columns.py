@@ -9,8 +9,8 @@ from cldd_core.books.dates import dates
 from cldd_core.books.features import read_feature
 from cldd_core.books.labels import identifiers
 from cldd_core.books.numbers import numbers
+from cldd_core.books.spec import BookSpec
 from cldd_core.errors import BadInput
-from cldd_core.specs.book import BookSpec
 from tests.support.tables import column_of, saved
 
 

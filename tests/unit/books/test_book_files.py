@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from cldd_core.books import delimited
 from cldd_core.books.build import build_book, read_book
+from cldd_core.books.spec import BookSpec
 from cldd_core.books.storage import book_digest, from_bytes, to_bytes
 from cldd_core.books.table import read_table
 from cldd_core.errors import BadInput, CLDDError
-from cldd_core.specs.book import BookSpec
 from tests.support.tables import loans, saved
 
 ROLES = {"outcome": "status", "bad": ["Charged Off"], "funded": "approved", "id": "loan_id"}

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from cldd_core.books.build import build_book, read_book
+from cldd_core.books.spec import BookSpec
 from cldd_core.books.storage import book_digest
-from cldd_core.specs.book import BookSpec
 
 ROWS = 2_000
 RNG = np.random.default_rng(3)

@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from cldd_core.books.build import build_book
+from cldd_core.books.spec import MAX_FILE_BYTES, BookSpec
 from cldd_core.errors import TooLarge
-from cldd_core.specs.book import MAX_FILE_BYTES, BookSpec
 
 READ_UNDER_A_CAP = """
 import json, pathlib, resource, sys

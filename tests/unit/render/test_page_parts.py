@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cldd_core.frontier.certify import certify
+from cldd_core.frontier.report import Failure, ReplicateFrontier
+from cldd_core.frontier.spec import Trial
 from cldd_core.render import layout, words
 from cldd_core.render.blocks import Chart, Panel, Point, Series, Span
 from cldd_core.render.drawing import draw
-from cldd_core.render.kinds.boundary import statement
-from cldd_core.specs.frontier_report import Failure, ReplicateFrontier
-from cldd_core.specs.trial import Trial
+from cldd_core.render.frontier.boundary import statement
 
 GRID = (0, 0.2, 0.4, 0.6)
 

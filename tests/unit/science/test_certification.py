@@ -6,10 +6,8 @@ from cldd_core.errors import BadInput
 from cldd_core.frontier.certify import certify, replicate_frontier
 from cldd_core.frontier.qualification import QUALIFICATION, hold_rate_needed
 from cldd_core.frontier.rules import calibration_rule, decision_rule
+from cldd_core.frontier.spec import FrontierRequirement, QualificationPlan, RuleLimits, Trial
 from cldd_core.jobs import InMemory
-from cldd_core.specs.frontier import FrontierRequirement
-from cldd_core.specs.qualification import QualificationPlan
-from cldd_core.specs.trial import RuleLimits, Trial
 from tests.support.frontier import CONSTANT, QUICK, made_up_grade, made_up_replicate
 
 GRID = (0.0, 0.2, 0.4)

@@ -7,10 +7,10 @@ import pytest
 from ruamel.yaml import YAML
 
 from cldd_core.books.build import read_book
+from cldd_core.books.spec import BookSpec
 from cldd_core.frontier.envelope_check import check_batch
 from cldd_core.frontier.sweep import run_sweep
 from cldd_core.jobs import InMemory
-from cldd_core.specs.book import BookSpec
 
 pytestmark = pytest.mark.slow
 

@@ -10,16 +10,17 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from cldd_core.frontier.draw import Draw
 from cldd_core.frontier.sweep import run_sweep
-from cldd_core.learners import LEARNERS, fit_model
-from cldd_core.learners.base import Training, Unfittable
 from cldd_core.learners.design import Design
-from cldd_core.levers import LEVERS
+from cldd_core.learners.fitting import fit_model
+from cldd_core.learners.spec import LEARNERS
+from cldd_core.learners.training import Training, Unfittable
+from cldd_core.levers.catalog import LEVERS
 from cldd_core.levers.lender import Lender
-from cldd_core.specs.recipe import Recipe
-from cldd_core.specs.world import WorldSpec
+from cldd_core.policies.recipe import Recipe
 from cldd_core.stats.metrics import auc
 from cldd_core.stats.streams import Streams
-from cldd_core.worlds import POPULATIONS, WORLDS, open_world
+from cldd_core.worlds.catalog import POPULATIONS, WORLDS, open_world
+from cldd_core.worlds.spec import WorldSpec
 from tests.support.frontier import QUICK, awkward_book
 
 BOOK = awkward_book(3000)

@@ -4,18 +4,18 @@ import pytest
 
 from cldd_core.books.book import Book
 from cldd_core.books.build import build_book
+from cldd_core.books.spec import BookSpec
 from cldd_core.books.storage import from_bytes, to_bytes
 from cldd_core.frontier.dials import batch_dials
 from cldd_core.frontier.envelope import alarms, envelope_of
 from cldd_core.frontier.envelope_check import check_batch
 from cldd_core.frontier.records import Replicate, Round
+from cldd_core.frontier.spec import Trial
 from cldd_core.frontier.sweep import run_sweep
 from cldd_core.jobs import InMemory
-from cldd_core.specs.book import BookSpec
-from cldd_core.specs.trial import Trial
-from cldd_core.specs.world import FlatWorld
 from cldd_core.stats.streams import Streams
-from cldd_core.worlds import open_world
+from cldd_core.worlds.catalog import open_world
+from cldd_core.worlds.spec import FlatWorld
 from tests.support.frontier import QUICK, made_up_grade
 
 TRIAL = Trial(severities=(0, 0.2, 0.4))

@@ -4,12 +4,10 @@ import pytest
 
 from cldd_core.canonical import canonical_bytes
 from cldd_core.errors import BadInput
+from cldd_core.frontier.spec import FrontierRequirement, QualificationPlan, Sweep
 from cldd_core.frontier.sweep import SWEEP
 from cldd_core.jobs import InMemory
-from cldd_core.specs.frontier import FrontierRequirement
-from cldd_core.specs.qualification import QualificationPlan
-from cldd_core.specs.recipe import Recipe
-from cldd_core.specs.sweep import Sweep
+from cldd_core.policies.recipe import Recipe
 
 
 def test_equal_recipes_have_equal_bytes():

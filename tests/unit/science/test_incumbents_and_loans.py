@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from cldd_core.canonical import canonical_bytes
 from cldd_core.errors import BadInput
+from cldd_core.frontier.spec import Sweep
 from cldd_core.frontier.sweep import SWEEP, run_sweep
 from cldd_core.jobs import InMemory
-from cldd_core.specs.sweep import Sweep
-from cldd_core.specs.world import BookWorld, FlatWorld, LoanTerms
 from cldd_core.stats.streams import Streams
-from cldd_core.worlds import open_world
+from cldd_core.worlds.catalog import open_world
 from cldd_core.worlds.loans import draw_returns, returns_after
+from cldd_core.worlds.spec import BookWorld, FlatWorld, LoanTerms
 from tests.support.frontier import QUICK, awkward_book
 
 BOOK = awkward_book()

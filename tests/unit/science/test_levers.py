@@ -6,15 +6,17 @@ from scipy.special import expit, logit
 
 from cldd_core.frontier.draw import Draw
 from cldd_core.frontier.sweep import run_sweep
-from cldd_core.learners import fit_model
-from cldd_core.learners.base import Training
 from cldd_core.learners.design import Design
-from cldd_core.levers import LEVERS
+from cldd_core.learners.fitting import fit_model
+from cldd_core.learners.scorecard import Scorecard
+from cldd_core.learners.training import Training
+from cldd_core.levers.catalog import LEVERS
 from cldd_core.levers.lender import Declines, Lender
-from cldd_core.specs.recipe import Anchor, Recipe, Scorecard
-from cldd_core.specs.world import FlatWorld
+from cldd_core.levers.spec import Anchor
+from cldd_core.policies.recipe import Recipe
 from cldd_core.stats.streams import Streams
-from cldd_core.worlds import open_world
+from cldd_core.worlds.catalog import open_world
+from cldd_core.worlds.spec import FlatWorld
 from tests.support.frontier import QUICK
 
 DRAW = Draw(open_world(FlatWorld(), None), 4000, 0.6, Streams(5))

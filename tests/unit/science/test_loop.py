@@ -10,13 +10,13 @@ import pytest
 from cldd_core.canonical import canonical_bytes, digest_of
 from cldd_core.frontier.dials import read_dials
 from cldd_core.frontier.grading import grade
+from cldd_core.frontier.report import SweepReport
+from cldd_core.frontier.spec import Sweep
 from cldd_core.frontier.sweep import SWEEP, run_sweep
 from cldd_core.jobs import InMemory
 from cldd_core.learners.design import Design
 from cldd_core.levers.lender import Declines
 from cldd_core.levers.propensity import cross_fitted_propensity
-from cldd_core.specs.frontier_report import SweepReport
-from cldd_core.specs.sweep import Sweep
 from cldd_core.stats.streams import Streams
 from cldd_core.worlds.cohort import Cohort
 from tests.support.frontier import QUICK

@@ -1,8 +1,8 @@
 import pytest
 
 from cldd_core.books.build import read_book
+from cldd_core.books.spec import BookSpec
 from cldd_core.frontier.sweep import run_sweep
-from cldd_core.specs.book import BookSpec
 
 
 @pytest.mark.parametrize(

@@ -5,19 +5,21 @@ from scipy import stats
 from scipy.special import expit
 
 from cldd_core.errors import BadInput
+from cldd_core.frontier.spec import Sweep
 from cldd_core.frontier.sweep import SWEEP, run_sweep
 from cldd_core.jobs import InMemory
-from cldd_core.learners import fit_model
-from cldd_core.learners.base import Training
 from cldd_core.learners.design import Design
-from cldd_core.specs.recipe import Logistic, Xgboost
-from cldd_core.specs.sweep import Sweep
-from cldd_core.specs.world import BookWorld, FlatWorld, NonlinearWorld, ScmWorld
+from cldd_core.learners.fitting import fit_model
+from cldd_core.learners.logistic import Logistic
+from cldd_core.learners.training import Training
+from cldd_core.learners.xgboost import Xgboost
 from cldd_core.stats.metrics import auc
 from cldd_core.stats.streams import Streams
-from cldd_core.worlds import marginals, open_world
+from cldd_core.worlds import marginals
 from cldd_core.worlds.book import Resampled, draw_unobserved
+from cldd_core.worlds.catalog import open_world
 from cldd_core.worlds.scm import SCM
+from cldd_core.worlds.spec import BookWorld, FlatWorld, NonlinearWorld, ScmWorld
 from tests.support.frontier import QUICK, awkward_book
 
 ON_A_BOOK = {"worlds": [{"kind": "book", "book_id": "b"}], "recipe": QUICK, "replicates": 2}

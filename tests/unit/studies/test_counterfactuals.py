@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from cldd_core.jobs import InMemory
-from cldd_core.specs.recipe import Recipe
-from cldd_core.specs.study import Counterfactual
+from cldd_core.policies.recipe import Recipe
 from cldd_core.studies import run_study
 from cldd_core.studies.counterfactual import follows_dose
 from cldd_core.studies.g_computation import LearnedGraph
 from cldd_core.studies.queries import PUBLISHED_RANGES, graded_queries
 from cldd_core.studies.replicated import draw_of
+from cldd_core.studies.spec import Counterfactual
 from cldd_core.studies.what_if import WhatIf
 from cldd_core.worlds.interventions import SETTABLE, descendants, intervene
 from cldd_core.worlds.scm import GRAPH, draw_noise, realise

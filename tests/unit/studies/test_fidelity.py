@@ -7,14 +7,14 @@ from scipy.special import expit
 
 from cldd_core.books.book import Book
 from cldd_core.books.build import read_book
+from cldd_core.books.spec import BookSpec
 from cldd_core.errors import BadInput
-from cldd_core.specs.book import BookSpec
-from cldd_core.specs.world import FittedWorld, FlatWorld
 from cldd_core.stats.streams import Streams
 from cldd_core.studies import run_study
 from cldd_core.studies.marginals import compare
-from cldd_core.worlds import open_world
+from cldd_core.worlds.catalog import open_world
 from cldd_core.worlds.copula import Copula
+from cldd_core.worlds.spec import FittedWorld, FlatWorld
 from tests.support.frontier import awkward_book
 
 BOOK = awkward_book()

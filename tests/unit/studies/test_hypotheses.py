@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cldd_core.errors import BadInput
-from cldd_core.specs.hypothesis import Hypothesis
 from cldd_core.studies.hypotheses import Layout, judge
-from cldd_core.studies.table import Table
+from cldd_core.studies.hypothesis_spec import Hypothesis
+from cldd_core.studies.table import StudyRows
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -26,7 +26,7 @@ def table(**arms):
         for arm, values in arms.items()
         for replicate, value in enumerate(values)
     ]
-    return Table(rows, max(map(len, arms.values())))
+    return StudyRows(rows, max(map(len, arms.values())))
 
 
 def predict(**changes):

@@ -1,0 +1,59 @@
+"""Adding and listing books and policies."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from cldd_core.client.calls import Calls, Ref, in_path
+from cldd_core.client.estimators import as_recipe
+from cldd_core.client.tables import TableSource
+
+if TYPE_CHECKING:
+    from cldd_core.books.spec import StoredBook
+    from cldd_core.policies.spec import StoredPolicy
+
+_BOOK, _POLICY = "books.spec:StoredBook", "policies.spec:StoredPolicy"
+
+
+class BookCalls(Calls):
+    def add_book(self, table: TableSource, **options: Any) -> StoredBook:
+        """Store a table of applicants, and say what was understood from it.
+
+        table: One row for each applicant.
+        options: Those of `cldd book add`, such as `outcome="status", bad=["Charged Off"]`.
+        """
+        form = {name: _form_values(value) for name, value in options.items() if value is not None}
+        return self._read(_BOOK, self._upload("/v1/books", table, form))
+
+    def books(self) -> list[StoredBook]:
+        return self._get(_BOOK, "/v1/books")
+
+    def add_policy(self, name: str, recipe: Any = None, **spec: Any) -> StoredPolicy:
+        """Freeze a policy.
+
+        name: What people call it. It plays no part in any verdict.
+        recipe: How it is trained: a mapping, a `Recipe`, or an estimator for `recipe_from`.
+        spec: `checkpoint` and `decision`, for a trained model.
+        """
+        body = {"name": name, "recipe": as_recipe(recipe), **spec}
+        return self._read(_POLICY, self._post("/v1/policies", body))
+
+    def policy(self, policy: Ref) -> StoredPolicy:
+        """policy: A stored policy's ID."""
+        return self._get(_POLICY, f"/v1/policies/{in_path(policy)}")
+
+    def policies(self) -> list[StoredPolicy]:
+        return self._get(_POLICY, "/v1/policies")
+
+    def add_artifact(self, content: TableSource) -> str:
+        """Store a file, and return the digest by which a policy or a request names it.
+
+        content: An ONNX model, its sample or a table of scores.
+        """
+        return str(self._upload("/v1/artifacts", content, {}).json()["digest"])
+
+
+def _form_values(value: Any) -> list[str]:
+    """Let `bad=1` stand for `bad=["1"]`."""
+    several = hasattr(value, "__iter__") and not isinstance(value, str)
+    return [str(each) for each in (value if several else [value])]

@@ -1,0 +1,1 @@
+"""Judging a trained model on a blind frame, and planning how many loans that takes."""

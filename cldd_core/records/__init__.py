@@ -1,0 +1,1 @@
+"""What the service says of jobs, sealed reports, the ledger and tokens."""

@@ -1,0 +1,1 @@
+"""Accepting an evaluation, judging one again, and releasing its detail."""

@@ -1,0 +1,1 @@
+"""Freezing, labelling, amending and retiring frames, and recording who has seen them."""

@@ -1,0 +1,1 @@
+"""Starting qualifications and envelope checks."""

@@ -1,0 +1,87 @@
+"""Qualification: the service draws the seeds and counts the attempts, so nobody can re-roll."""
+
+import hmac
+
+import sqlalchemy as sa
+
+from cldd_core.canonical import canonical_bytes, content_id
+from cldd_core.errors import BadInput, Conflict
+from cldd_core.frontier.spec import Attempt, FrontierRequirement, QualificationPlan, QualifyRequest
+from cldd_core.policies.recipe import Recipe
+from cldd_core.policies.spec import StoredPolicy
+from cldd_core.records.job import Job
+from cldd_core.registry import jobs, policies, standards
+from cldd_core.registry.access import Caller, Permission
+from cldd_core.registry.standards import Published
+from cldd_core.registry.tokens import DAY
+from cldd_core.store import ledger
+from cldd_core.store.database import Database, Now, as_datetime, now
+from cldd_core.store.secret import read_secret
+from cldd_core.store.tables import attempts
+
+KIND = "qualification"
+
+
+def report_id_for(policy: StoredPolicy, standard: Published) -> str:
+    """The policy's name plays no part: a renamed copy has the same report."""
+    return content_id("report", policy.team, KIND, policy.recipe, standard.id)
+
+
+def submit(db: Database, caller: Caller, request: QualifyRequest) -> Job:
+    caller.require(Permission.SUBMIT)
+    with db.read() as tx:
+        policy = policies.find(tx, caller, request.policy_id)
+        standard = standards.find(tx, request.standard)
+        requirement = standard.spec.frontier
+        if policy.recipe is None:
+            remedy = "Add `recipe` to it, or judge its checkpoint with `cldd evaluate`."
+            raise BadInput("The policy has no recipe to qualify.", field="policy_id", remedy=remedy)
+        if requirement is None:
+            remedy = "Judge the policy's checkpoint with `cldd evaluate`."
+            raise BadInput("The standard asks for no qualification.", field="standard", remedy=remedy)
+        seed = _draw_seed(tx, policy.recipe, requirement)
+    plan = QualificationPlan(
+        policy_id=policy.id,
+        standard=request.standard,
+        recipe=policy.recipe,
+        requirement=requirement,
+        seed=seed,
+        earlier_attempts=[],
+    )
+    report_id, units = report_id_for(policy, standard), jobs.split(db, KIND, plan)
+    with ledger.locked(db) as tx:
+        if job := jobs.lookup(tx, report_id):
+            return job
+        earlier = _earlier_attempts(tx, policy.team, request.standard)
+        _require_budget(earlier, now(tx), request.standard, requirement)
+        plan = plan.model_copy(update={"earlier_attempts": earlier})
+        job = jobs.start(tx, caller, report_id, policy.team, KIND, plan, units, **request.model_dump())
+        charge = {"report_id": report_id, "team": policy.team, "standard": request.standard}
+        tx.execute(attempts.insert().values(**charge, created_at=Now()))
+        return job
+
+
+def _draw_seed(tx: sa.Connection, recipe: Recipe, requirement: FrontierRequirement) -> int:
+    """No name and no team enters the hash, so neither a copy nor a colleague gets other draws."""
+    secret = read_secret(tx)
+    return int.from_bytes(hmac.digest(secret, canonical_bytes([recipe, requirement]), "sha256")[:16])
+
+
+def _earlier_attempts(tx: sa.Connection, team: str, standard: str) -> list[Attempt]:
+    own = sa.select(attempts).where(attempts.c.team == team, attempts.c.standard == standard)
+    rows = tx.execute(own.order_by(attempts.c.created_at))
+    return [Attempt(report_id=row.report_id, submitted_at=as_datetime(row.created_at)) for row in rows]
+
+
+def _require_budget(earlier: list[Attempt], at: float, standard: str, rule: FrontierRequirement) -> None:
+    window = rule.attempt_window_days * DAY
+    spent = [a.submitted_at.timestamp() for a in earlier if a.submitted_at.timestamp() > at - window]
+    if len(spent) >= rule.attempts:
+        reopens = as_datetime(spent[-rule.attempts] + window)
+        raise Conflict(
+            f"Your team has spent its {rule.attempts} attempts under {standard!r} "
+            f"in the last {rule.attempt_window_days:g} days.",
+            field="standard",
+            remedy=f"Explore with sweeps, which are free. The next attempt opens at {reopens:%F %R} UTC.",
+            code="attempts-spent",
+        )

@@ -1,0 +1,1 @@
+"""The page of an evaluation, with or without the validators' detail."""

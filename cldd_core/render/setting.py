@@ -1,0 +1,74 @@
+"""Recipes, worlds, policies and criteria, as lists of facts."""
+
+from collections.abc import Iterable
+
+from cldd_core.frames.manifest import Criteria, SliceCriterion
+from cldd_core.policies.recipe import Recipe
+from cldd_core.policies.spec import Policy
+from cldd_core.render import words
+from cldd_core.render.blocks import Facts
+from cldd_core.spec import Spec
+
+
+def recipe_name(recipe: Recipe) -> str:
+    calibration = "no" if recipe.calibration == "none" else recipe.calibration
+    return f"{recipe.learner.kind}, {calibration} calibration, {recipe.lever.kind}"
+
+
+def described(spec: Spec) -> str:
+    """A learner, lever or world: its kind, then its settings."""
+    settings = spec.model_dump(mode="json")
+    kind = settings.pop("kind")
+    for nested in ("params", "economics"):
+        settings |= settings.pop(nested, {})
+    settings = {name: value for name, value in settings.items() if value is not None}
+    return f"{kind} ({words.inline(settings)})" if settings else str(kind)
+
+
+def recipe_facts(recipe: Recipe) -> Facts:
+    return [
+        ("Learner", described(recipe.learner)),
+        ("Calibration", recipe.calibration),
+        ("Lever", described(recipe.lever)),
+    ]
+
+
+def world_facts(worlds: Iterable[Spec]) -> Facts:
+    return [("World", described(world)) for world in worlds]
+
+
+def policy_name(policy: Policy) -> str:
+    recipe = recipe_name(policy.recipe) if policy.recipe else None
+    model = f"trained model ({policy.checkpoint.kind})" if policy.checkpoint else None
+    return " · ".join(filter(None, [recipe, model]))
+
+
+def policy_facts(policy: Policy) -> Facts:
+    """In brief: a scorecard or a calibration curve can run to thousands of numbers."""
+    facts = list(recipe_facts(policy.recipe)) if policy.recipe else []
+    if model := policy.checkpoint:
+        facts += [("Checkpoint", model.kind), ("Trained on", model.trained_on or "not stated")]
+    if rule := policy.decision:
+        cutoff = rule.model_dump(include={"accept_at_or_below", "cutoff_points", "review"}, exclude_none=True)
+        routes = f", and {words.plural(len(rule.routes), 'route')}" if rule.routes else ""
+        facts += [("Decision", words.inline(cutoff) + routes), ("Digest", policy.acceptance_digest() or "")]
+    return facts
+
+
+def criteria_facts(criteria: Criteria) -> Facts:
+    def demands(rule: Criteria | SliceCriterion) -> str:
+        coverage = f" and {words.limit(rule.min_coverage)}" if rule.min_coverage else ""
+        return (
+            f"defaults bounded by {words.limit(rule.max_risk or criteria.max_risk)}, "
+            f"with at least {rule.min_accepted:,}{coverage} accepted"
+        )
+
+    facts = [("Criteria", demands(criteria))]
+    if criteria.max_review_share < 1:
+        facts.append(("Review", f"at most {words.limit(criteria.max_review_share)}"))
+    if criteria.max_auc_loss is not None:
+        facts.append(("AUC", f"shown to be at most {criteria.max_auc_loss:g} under the incumbent's"))
+    for rule in criteria.slices:
+        values = words.listed(rule.values) if rule.values else "every value"
+        facts.append(("Slices", f"{rule.column} ({values}): {demands(rule)}"))
+    return facts
