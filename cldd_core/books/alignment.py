@@ -67,6 +67,17 @@ def shared_columns(first: pd.DataFrame, second: pd.DataFrame) -> list[SharedColu
     return list(telling)[:MOST_COLUMNS]
 
 
+def comparable(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """False where one table's columns were standardised, binned or replaced, so that no row could match."""
+    columns = shared_columns(*(table.iloc[:: len(table) // _SAMPLE + 1] for table in (first, second)))
+
+    def alike(column: SharedColumn) -> bool:
+        sides = [pd.Series(values) for values in (column.first, column.second)]
+        return all(a.quantile(0.01) <= b.median() <= a.quantile(0.99) for a, b in (sides, sides[::-1]))
+
+    return 2 * sum(map(alike, columns)) > len(columns)
+
+
 def _shared(first: "pd.Series[Any]", second: "pd.Series[Any]") -> SharedColumn:
     if first.dtype != "category" and second.dtype != "category":
         return SharedColumn(first.to_numpy(), second.to_numpy(), ordered=True)

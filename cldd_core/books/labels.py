@@ -15,11 +15,18 @@ from cldd_core.books.spec import OutcomeValues
 from cldd_core.books.spelling import fold, listed, quoted, tidy
 from cldd_core.errors import BadInput
 
-_YES = ("1", "yes", "y", "t", "funded", "approved", "approve", "accepted", "accept", "booked")
-_NO = ("0", "no", "n", "f", "unfunded", "notfunded", "declined", "decline", "rejected", "reject", "denied")
-_STILL_OPEN = re.compile(
-    r"current|open|active|pending|unknown|unresolved|ongoing|running|declined|rejected|late.*"
+YES = ("1", "yes", "y", "t", "funded", "approved", "approve", "accepted", "accept", "booked")
+NO = ("0", "no", "n", "f", "unfunded", "notfunded", "declined", "decline", "rejected", "reject", "denied")
+# What an outcome's value reads like, in the form of `label_key`.
+READS_BAD = re.compile(
+    r"chargedoff|chargeoff|chgoff|(in)?default(ed)?|writtenoff|writeoff|bad|loss|bankrupt(cy)?|npl|stage3"
+    r"|nonperforming|nonaccrual|(in)?collections?|repossess(ed|ion)|foreclos(ed|ure)|(dpd)?(90|120|180)(\+|dpd).*"
 )
+READS_GOOD = re.compile(r"(fully)?(re)?paid(off|infull)?|pif|good|current|performing")
+READS_OPEN = re.compile(
+    r"current|open|active|pending|unknown|unresolved|ongoing|running|issued|ingraceperiod|late.*"
+)
+READS_UNFUNDED = re.compile(r"declined|rejected|denied|nottakenup|ntu|withdrawn|notfunded")
 _MAX_LABELS = 1_000
 
 Mask = NDArray[np.bool_]
@@ -67,8 +74,8 @@ def flags(table: Table, name: str, yes: Sequence[str] = (), option: str = "funde
         _check_declared(table, name, labels, {option: yes})
         return labels.among([label_key(value) for value in yes])
     remedy = f"List the values that mean yes under `{option}`. The column has {labels.spelled()}."
-    table.refuse(name, ~labels.among(_YES + _NO), "which is neither yes nor no", remedy)
-    return labels.among(_YES)
+    table.refuse(name, ~labels.among(YES + NO), "which is neither yes nor no", remedy)
+    return labels.among(YES)
 
 
 def outcomes(
@@ -89,7 +96,8 @@ def outcomes(
     good_keys = [label_key(value) for value in good]
     if others and not good:
         # With several values, the one left over may as well be `Current` as `Fully Paid`.
-        if len(others) > 1 or (len(labels.seen) > 2 and not unresolved) or _STILL_OPEN.fullmatch(others[0]):
+        doubtful = any(words.fullmatch(others[0]) for words in (READS_OPEN, READS_BAD, READS_UNFUNDED))
+        if len(others) > 1 or (len(labels.seen) > 2 and not unresolved) or doubtful:
             rarest = table.where(int((labels.among(others[-1:]) & funded).argmax()))
             detail = (
                 f"{has} It is not clear what {labels.spelled(others)} mean (the last is first on {rarest})."

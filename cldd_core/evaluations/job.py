@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from pandas import Categorical
 
+from cldd_core.books.spelling import listed
 from cldd_core.evaluations.detail import CandidateChecks, CandidateDetail, Detail, PopulationChange
 from cldd_core.evaluations.judging import checks_without_labels, judge, paired_checks
 from cldd_core.evaluations.paired import Side, compare
@@ -22,6 +24,7 @@ from cldd_core.jobs import Cell, Findings, Inputs, JobKind
 from cldd_core.policies.decisions import Decisions, Scored
 from cldd_core.policies.spec import ScoredPolicy
 from cldd_core.spec import Spec
+from cldd_core.stats.arrays import Flags
 from cldd_core.stats.validation import psi
 
 LENDER = "lender"
@@ -86,7 +89,7 @@ def _with_labels(
     weight = exploration.loan_weights(frame, manifest)
     labelled = known.resolved & (weight > 0)
     loans = decided.pd[labelled], known.bad[labelled], weight[labelled], frame.entity_codes[labelled]
-    quality = model_quality(*loans, decided.accepted[labelled])
+    quality = model_quality(*loans, decided.accepted[labelled], _segments(frame, labelled))
     checks = [*judged.checks, *paired_checks(paired, manifest.criteria), *quality_checks(quality)]
 
     changes = []
@@ -118,6 +121,13 @@ def _with_labels(
         maturity=maturity.report(frame, manifest, batches, known, decided.pd, decided.accepted),
         notes=_candidate_notes(plan, candidate, frame, known),
     )
+
+
+def _segments(frame: Frame, rows: Flags) -> dict[str, Categorical]:
+    columns = [*frame.features.items(), *frame.slices.items()]
+    return {
+        str(name): Categorical(values.array[rows]) for name, values in columns if values.dtype == "category"
+    }
 
 
 def assemble(plan: EvaluationPlan, results: Sequence[Judged], inputs: Inputs) -> Findings[Verdict]:
@@ -207,6 +217,22 @@ def _notes(plan: EvaluationPlan) -> list[str]:
         )
     if plan.manifest.population == "funded-only":
         notes.append("The frame has booked loans only, so it says nothing of applicants who were declined.")
+    if columns := [condition.column for condition in plan.manifest.eligibility]:
+        notes.append(
+            f"The frame keeps only applicants who meet its conditions on {listed(columns)}, "
+            "so it says nothing of any others whom the policy accepts."
+        )
+    if (limit := plan.manifest.criteria.max_risk) > 0.5:
+        notes.append(f"The frame's risk limit lets {limit:.0%} of the accepted loans default.")
+    if plan.previewed:
+        notes.append(
+            f"Its alpha is shared with other policies that had provisional figures ({plan.previewed})."
+        )
+    if plan.uncompared_books:
+        notes.append(
+            "The training book's columns are not on the frame's scales, so only IDs and dates show that "
+            "their loans differ."
+        )
     if any(candidate.scores for candidate in plan.candidates):
         notes.append("That a scores file came from the named model is its team's attestation.")
     return notes

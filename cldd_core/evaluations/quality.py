@@ -3,7 +3,10 @@
 A model with true PDs is held by the calibration check at most 3 times in 100, and by the ranking check once.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
+from pandas import Categorical
 from scipy.special import betaincinv, ndtri
 
 from cldd_core.evaluations.performance import has_both
@@ -16,10 +19,19 @@ OVERALL_ALPHA, BANDS_ALPHA, RANKING_ALPHA = 0.01, 0.02, 0.01
 IMMATERIAL = 0.005
 """In a band, a gap under both this and a tenth of the frame's mean PD is no error, whatever its multiple."""
 LARGEST_ERROR = 1e6
+SILENT_DEFAULTS, SEGMENT_ALPHA = 20, 1e-5
+"""A segment is checked on its own only if it has no default where its PDs expect this many."""
 _FIFTHS = ("safest", "second", "middle", "fourth", "riskiest")
 
 
-def model_quality(pd: Floats, bad: Flags, weight: Floats, entity: Index, accepted: Flags) -> ModelQuality:
+def model_quality(
+    pd: Floats,
+    bad: Flags,
+    weight: Floats,
+    entity: Index,
+    accepted: Flags,
+    segments: Mapping[str, Categorical] | None = None,
+) -> ModelQuality:
     if not len(pd):
         return ModelQuality(groups=[], auc_low=0, auc_high=1)
 
@@ -39,6 +51,12 @@ def model_quality(pd: Floats, bad: Flags, weight: Floats, entity: Index, accepte
     bands = {name: rows for name, rows in bands.items() if rows.any()}
     allowance = min(IMMATERIAL, overall.mean_pd / 10)
     groups = [group(name, rows, BANDS_ALPHA / len(bands), allowance) for name, rows in bands.items()]
+    # A join that missed a whole segment, and filled in good, would hide among the bands.
+    for column, values in (segments or {}).items():
+        level, names = values.codes + 1, ["(blank)", *values.categories]
+        silent = (np.bincount(level, bad) == 0) & (np.bincount(level, pd) >= SILENT_DEFAULTS) & bad.any()
+        for place in np.flatnonzero(silent)[:20]:
+            groups.append(group(f"{column} = {names[place]}", level == place, SEGMENT_ALPHA, allowance))
     low, high = _auc_limits(pd, bad, weight, entity)
     return ModelQuality(groups=[overall, *groups], auc_low=low, auc_high=high)
 

@@ -64,13 +64,17 @@ class EvaluationPlan(Spec):
     most_loans_in_training: int = 1
     """The most that one borrower has in a candidate's training book."""
     undated_books: list[Id] = Field(default=[])
+    uncompared_books: list[Id] = Field(default=[])
+    """Training books whose columns are not the frame's, so that only their keys could be compared."""
+    previewed: int = 0
+    """Other policies of the team that had provisional figures here. The candidates were chosen among them."""
     labels_read: bool = True
     """False if every candidate fails a check that needs no label."""
     rejudges: EarlierVerdict | None = None
 
     @property
     def alpha(self) -> float:
-        return self.manifest.alpha / self.manifest.looks / len(self.candidates)
+        return self.manifest.alpha / self.manifest.looks / (len(self.candidates) + self.previewed)
 
 
 class Verdict(Spec):

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cldd_core.books import conditions
 from cldd_core.books.joint_leaks import joint_leak
@@ -14,9 +16,10 @@ from cldd_core.books.matching import row_keys
 from cldd_core.books.spelling import quoted
 from cldd_core.errors import BadInput
 from cldd_core.frames import exploration
+from cldd_core.frames.file_checks import to_confirm
 from cldd_core.frames.frame import Frame, most_loans
-from cldd_core.frames.label_checks import label_problems, to_confirm
-from cldd_core.frames.labels import BAD, UNRESOLVED, Events, States
+from cldd_core.frames.label_checks import label_problems
+from cldd_core.frames.labels import BAD, GOOD, UNRESOLVED, Events, States, latest
 from cldd_core.frames.manifest import METRIC_REVISION, Criteria, Manifest, SliceCriterion
 from cldd_core.frames.slices import BLANK, slices_of
 from cldd_core.stats.arrays import Index
@@ -34,7 +37,9 @@ def problems(
     if (cap := manifest.max_loans_per_borrower) and (most := most_loans(frame.entity_codes)) > cap:
         detail = f"One borrower has {most:,} rows, which is more than {cap:,}."
         yield BadInput(detail, field="max_loans_per_borrower", remedy="Raise it.")
-    if not manifest.confirm_separate_loans and (repeats := _repeated_rows(frame)):
+    if not manifest.confirm_separate_loans and (
+        repeats := _repeated_rows(frame) or _snapshots(frame, latest(len(frame), batches)[0])
+    ):
         remedy = "Keep one row for each loan, or name the borrower under `columns.entity`."
         yield to_confirm("confirm_separate_loans", repeats, remedy)
     for detail, stray in _short_slices(frame, manifest):
@@ -112,10 +117,7 @@ def _too_few(
 
 def _repeated_rows(frame: Frame) -> str | None:
     """One loan on several rows, as a join or monthly snapshots leave it, would be counted several times."""
-    columns = [
-        (values.cat.codes if values.dtype == "category" else values).to_numpy()
-        for _, values in frame.features.items()
-    ]
+    columns = _as_numbers(frame)
     # One row for each borrower, since the bounds already allow for a named borrower's loans.
     rows = np.flatnonzero(~pd.Series(frame.entity_codes).duplicated().to_numpy())
 
@@ -135,3 +137,33 @@ def _repeated_rows(frame: Frame) -> str | None:
     if repeats(rng.permutation(rows) for _ in columns) > seen / 20:  # the columns are too coarse to tell
         return None
     return f"{seen:,} of the {len(frame):,} rows repeat another borrower's row in every feature."
+
+
+def _snapshots(frame: Frame, state: States) -> str | None:
+    """A row for each month on book gives good loans more rows than bad ones, which end early."""
+    if frame.entity_codes.max() >= len(frame) * 2 / 3:
+        return None
+    days = [] if frame.decided_at is None else [frame.decided_at.astype(float)]
+    with np.errstate(over="ignore"):
+        keys = row_keys(
+            values.astype(np.float32) for values in (frame.entity_codes, *days, *_as_numbers(frame))
+        )
+    loan = pd.factorize(keys)[0]
+    rows, bad = np.bincount(loan), np.bincount(loan, state == BAD) > 0
+    known = bad | (np.bincount(loan, state == GOOD) > 0)
+    if len(rows) > len(frame) * 2 / 3 or bad.sum() < 10:
+        return None
+    by_loan, by_row = bad[known].mean(), (state == BAD).sum() / (state != UNRESOLVED).sum()
+    if by_row >= by_loan * (1 - max(0.1, 4 * rows.std() / rows.mean() / np.sqrt(bad.sum()))):
+        return None
+    return (
+        f"{len(frame) - len(rows):,} of the {len(frame):,} rows repeat a row of the same borrower. "
+        f"They take the bad rate from {by_loan:.1%} to {by_row:.1%}."
+    )
+
+
+def _as_numbers(frame: Frame) -> list[NDArray[Any]]:
+    return [
+        (values.cat.codes if values.dtype == "category" else values).to_numpy()
+        for _, values in frame.features.items()
+    ]

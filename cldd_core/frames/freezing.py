@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,9 @@ from cldd_core.books.leaks import Screen
 from cldd_core.books.numbers import amounts, numbers
 from cldd_core.books.spelling import quoted
 from cldd_core.errors import BadInput
-from cldd_core.frames import frame_checks
+from cldd_core.frames import file_checks, frame_checks
 from cldd_core.frames.frame import Days, Frame
-from cldd_core.frames.labels import Events, States, days, read_events, read_outcomes
+from cldd_core.frames.labels import BAD, GOOD, Events, States, days, good_values, read_events, read_outcomes
 from cldd_core.frames.manifest import Manifest
 from cldd_core.stats.arrays import Flags, Floats, Index
 
@@ -30,11 +30,16 @@ _MAY_BE_FEATURES = ("amount", "decided_at", "incumbent_pd")
 _LABEL_ROLES = ("outcome", "event_at", "known_at")
 
 
-def freeze(table: Table, manifest: Manifest, secret: bytes) -> tuple[Frame, Events, States]:
-    """Also each row's outcome as written, whatever the window, for `problems`.
+class Frozen(NamedTuple):
+    frame: Frame
+    events: Events
+    written: States
+    """Each row's outcome as written, whatever the window, for `problems`."""
+    read_as_good: list[str]
 
-    `secret` shuffles the rows of a file that has no IDs.
-    """
+
+def freeze(table: Table, manifest: Manifest, secret: bytes) -> Frozen:
+    """`secret` shuffles the rows of a file that has no IDs."""
     roles = {role: table.find(name, f"columns.{role}") for role, name in manifest.columns if name}
     if manifest.review_plan:
         roles["review_plan"] = table.find(manifest.review_plan.column, "review_plan.column")
@@ -49,6 +54,9 @@ def freeze(table: Table, manifest: Manifest, secret: bytes) -> tuple[Frame, Even
         _require_every_decline_explored(table, roles, explored)
     written = read_outcomes(table, manifest, funded | explored)
     events = read_events(table, manifest, written, decided_at, manifest.as_of)
+    if "funded" not in roles:
+        file_checks.check_no_declines(table, manifest, roles, written == GOOD, written == BAD)
+    read_as_good = good_values(table, manifest, written)
 
     features = _features(table, manifest, roles, decided_at)
     slices = _slices(table, manifest, roles)
@@ -57,7 +65,7 @@ def freeze(table: Table, manifest: Manifest, secret: bytes) -> tuple[Frame, Even
         "approved": funded & ~explored,
         "explored": explored,
         "decided_at": decided_at,
-        **_numbers(table, roles, funded | explored, explored),
+        **_numbers(table, manifest, roles, funded | explored, explored),
     }
     if "id" in roles:
         ids = identifiers(table, roles["id"], unique=True)
@@ -81,7 +89,7 @@ def freeze(table: Table, manifest: Manifest, secret: bytes) -> tuple[Frame, Even
         **in_order(arrays),
     )
     events = replace(events.take(order), row=np.arange(len(frame)))
-    return frame, events, written[order]
+    return Frozen(frame, events, written[order], read_as_good)
 
 
 def problems(frame: Frame, manifest: Manifest, events: Events, written: States) -> list[BadInput]:
@@ -202,7 +210,9 @@ def _slices(table: Table, manifest: Manifest, roles: dict[str, str]) -> dict[str
     return slices
 
 
-def _numbers(table: Table, roles: dict[str, str], funded: Flags, explored: Flags) -> dict[str, Floats]:
+def _numbers(
+    table: Table, manifest: Manifest, roles: dict[str, str], funded: Flags, explored: Flags
+) -> dict[str, Floats]:
     found: dict[str, Floats] = {
         role: numbers(table, roles[role])
         for role in ("weight", "explore_probability", "incumbent_pd")
@@ -211,6 +221,7 @@ def _numbers(table: Table, roles: dict[str, str], funded: Flags, explored: Flags
     if (weight := found.get("weight")) is not None:
         sound = (weight >= 1e-9) & (weight <= 1e12)
         table.refuse(roles["weight"], ~sound, "where a weight above zero is needed", "Correct it.")
+        file_checks.check_weights(manifest, roles, weight)
     if (chance := found.get("explore_probability")) is not None:
         wrong = (chance < 0) | (chance > 1) | (explored & ~(chance >= 1e-9))
         table.refuse(roles["explore_probability"], wrong, "where a chance up to 1 is needed", "Correct it.")

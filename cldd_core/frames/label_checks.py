@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
+from scipy.special import bdtr
 
-from cldd_core.books.labels import label_key
-from cldd_core.books.spelling import listed
+from cldd_core.books.labels import READS_BAD, READS_GOOD, READS_OPEN, READS_UNFUNDED, label_key
+from cldd_core.books.spelling import listed, name_key
 from cldd_core.errors import BadInput
+from cldd_core.frames.file_checks import to_confirm, too_many_cured
 from cldd_core.frames.frame import Days, Frame
 from cldd_core.frames.labels import BAD, GOOD, NO_DAY, UNRESOLVED, Events, Standing, States
 from cldd_core.frames.manifest import Manifest
@@ -17,11 +21,9 @@ from cldd_core.frames.spec import LabelCounts, LabelReason
 FEWEST_LATE_DEFAULTS = 5
 FALSE_ALARM = 1e-5
 """The chance that a whole extract's defaults seem to stop early."""
-_READS_BAD = re.compile(
-    r"chargedoff|chargeoff|chgoff|default(ed)?|writtenoff|writeoff|bad|loss|bankrupt(cy)?"
-)
-_READS_GOOD = re.compile(r"(fully)?(re)?paid(off|infull)?|pif|good|current|performing")
-_READS_OPEN = re.compile(r"current|open|active|pending|unknown|ongoing|running|issued|ingraceperiod|late.*")
+MONTHS = (6, 12, 18, 24, 36, 48)
+"""Usual windows in months that are not usual in days."""
+_NAMES_A_CHARGE_OFF = re.compile(r"(charged?|chg|write|written)off")
 
 
 def label_counts(frame: Frame, manifest: Manifest, batches: Sequence[Events], known: Standing) -> LabelCounts:
@@ -63,25 +65,22 @@ def label_problems(
     frame: Frame, manifest: Manifest, batches: Sequence[Events], as_of: date | None
 ) -> Iterator[BadInput]:
     found = {"confirm_outcome_values": _misread_values(manifest)}
+    state, event_at, known_at = _latest(frame, batches)
+    found["confirm_cured_loans"] = _defaults_withdrawn(batches, state)
     if frame.decided_at is not None:
-        state, event_at, known_at = _latest(frame, batches)
         closes = frame.decided_at + np.timedelta64(manifest.outcome_window_days or 0, "D")
         found |= {
-            "confirm_outcome_window": _late_defaults(manifest, frame.decided_at, state, event_at),
+            "confirm_outcome_window": _window_in_months(manifest)
+            or _late_defaults(manifest, frame.decided_at, state, event_at),
             "confirm_as_of": _stale_file(
                 manifest, frame.decided_at, state, event_at, np.datetime64(as_of, "D")
-            ),
+            )
+            or _quiet_vintages(frame, manifest, state, np.datetime64(as_of, "D")),
             "confirm_early_repayment": _early_goods(int(((state == GOOD) & (known_at < closes)).sum())),
         }
     for key, problem in found.items():
         if problem and not getattr(manifest, key):
             yield to_confirm(key, *problem)
-
-
-def to_confirm(key: str, detail: str, remedy: str) -> BadInput:
-    return BadInput(
-        detail, field=key, remedy=f"{remedy} If it is right, set `{key}: true`.", code="unconfirmed"
-    )
 
 
 def _latest(frame: Frame, batches: Sequence[Events]) -> tuple[States, Days, Days]:
@@ -100,11 +99,13 @@ def _misread_values(manifest: Manifest) -> tuple[str, str] | None:
         return [value for value in values if words.fullmatch(label_key(value))]
 
     remedy = "Check `bad`, `good` and `unresolved`."
-    if values := among(manifest.good, _READS_BAD):
+    if values := among(manifest.good, READS_BAD):
         return f"`good` lists {listed(values)}, which reads like a default.", remedy
-    if values := among(manifest.bad, _READS_GOOD):
+    if values := among(manifest.good, READS_UNFUNDED):
+        return f"`good` lists {listed(values)}, which reads like an application that was no loan.", remedy
+    if values := among(manifest.bad, READS_GOOD):
         return f"`bad` lists {listed(values)}, which reads like a good loan.", remedy
-    if not manifest.columns.decided_at and (values := among(manifest.good, _READS_OPEN)):
+    if not manifest.columns.decided_at and (values := among(manifest.good, READS_OPEN)):
         return (
             f"`good` lists {listed(values)}, and with no dates nothing shows that those loans are mature.",
             remedy,
@@ -112,12 +113,35 @@ def _misread_values(manifest: Manifest) -> tuple[str, str] | None:
     return None
 
 
+def _defaults_withdrawn(batches: Sequence[Events], state: States) -> tuple[str, str] | None:
+    was_bad = np.zeros(len(state), bool)
+    for batch in batches:
+        was_bad[batch.row[batch.state == BAD]] = True
+    withdrawn, defaults = int((was_bad & (state == GOOD)).sum()), int(was_bad.sum())
+    if not too_many_cured(withdrawn, defaults):
+        return None
+    return (
+        f"{withdrawn:,} of the {defaults:,} loans that were bad would now count as good.",
+        "A loan that defaulted and was then cured, sold or charged off keeps its first default and its date.",
+    )
+
+
+def _window_in_months(manifest: Manifest) -> tuple[str, str] | None:
+    if (window := manifest.outcome_window_days) not in MONTHS:
+        return None
+    return (
+        f"`outcome_window_days` is {window}, which reads like months.",
+        f"{window} months are {round(window * 365.25 / 12)} days.",
+    )
+
+
 def _late_defaults(
     manifest: Manifest, decided_at: Days, state: States, event_at: Days
 ) -> tuple[str, str] | None:
     late = (state == GOOD) & ~np.isnat(event_at)
     count, defaults = int(late.sum()), int((late | (state == BAD)).sum())
-    if count < FEWEST_LATE_DEFAULTS or 2 * count <= defaults:
+    usual_share = 0.2 if _NAMES_A_CHARGE_OFF.search(name_key(manifest.columns.event_at or "")) else 0.5
+    if count < FEWEST_LATE_DEFAULTS or count <= usual_share * defaults:
         return None
     usual = np.median((event_at - decided_at)[~np.isnat(event_at)].astype(float))
     return (
@@ -153,6 +177,38 @@ def _stale_file(
         "so loans that were still open may count as good.",
         "Set `as_of` to the day on which the outcomes were extracted.",
     )
+
+
+def _quiet_vintages(
+    frame: Frame, manifest: Manifest, state: States, as_of: np.datetime64
+) -> tuple[str, str] | None:
+    """An old extract, or missing outcomes filled in as good, leaves vintages short of defaults."""
+    assert frame.decided_at is not None
+    window = np.timedelta64(manifest.outcome_window_days or 0, "D")
+    rows = (state != UNRESOLVED) & (frame.decided_at + window <= as_of)
+    day, days = pd.factorize(frame.decided_at[rows], sort=True)
+    loans, bads = (np.r_[0, np.bincount(day, each).cumsum()] for each in (None, state[rows] == BAD))
+    if not bads[-1]:
+        return None
+    edges = np.unique(np.searchsorted(loans, np.linspace(0, loans[-1], 21)))
+    for first, last in combinations(edges[1:], 2):
+        inside, seen = loans[last] - loans[first], int(bads[last] - bads[first])
+        # Risk moves with the cycle, so only the latest loans are suspect for having merely fewer defaults,
+        # and any are compared with the safer of two other periods.
+        latest = last == edges[-1]
+        if inside > 0.6 * loans[-1] or (seen and not latest):
+            continue
+        middle = min(int(np.searchsorted(loans, loans[first] / 2)), first - 1)
+        periods = [(0, middle), (middle, first)] if latest else [(0, first), (last, edges[-1])]
+        counts = [(bads[b] - bads[a], loans[b] - loans[a]) for a, b in periods if b > a]
+        rate, others = min(bad / count for bad, count in counts), sum(count for _, count in counts)
+        if bdtr(seen, seen + int(rate * others), inside / (inside + 2 * others)) < 10 * FALSE_ALARM:
+            return (
+                f"The {inside:,} loans decided from {days[first]} to {days[last - 1]} have {seen:,} "
+                f"defaults, where the rate of the others would give {rate * inside:,.0f}.",
+                "Check that their outcomes were extracted on `as_of`, and that none was filled in as good.",
+            )
+    return None
 
 
 def _early_goods(count: int) -> tuple[str, str] | None:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from cldd_core.books.cells import Table
 from cldd_core.books.dates import dates
 from cldd_core.books.day_numbers import LENDING, LIFETIME, Era
-from cldd_core.books.labels import outcomes
+from cldd_core.books.labels import Labels, outcomes
+from cldd_core.frames import file_checks
 from cldd_core.frames.frame import Days, Frame
 from cldd_core.frames.manifest import Manifest
 from cldd_core.frames.spec import MaturityCounts
@@ -112,6 +113,12 @@ def read_outcomes(table: Table, manifest: Manifest, funded: Flags) -> States:
     return np.select([bad, resolved], [BAD, GOOD], UNRESOLVED).astype(np.int8)
 
 
+def good_values(table: Table, manifest: Manifest, written: States) -> list[str]:
+    """What was read as good where the manifest lists nothing. Later files are held to the same."""
+    name = table.find(manifest.columns.outcome, "columns.outcome")
+    return [] if manifest.good else list(Labels(table, name, written == GOOD).seen.values())
+
+
 def read_events(
     table: Table, manifest: Manifest, written: States, decided_at: Days | None, as_of: date | None
 ) -> Events:
@@ -121,11 +128,14 @@ def read_events(
     if decided_at is None:
         return Events(rows, state, undated, undated)
 
+    today, closes = np.datetime64(as_of, "D"), decided_at + _days(manifest.outcome_window_days or 0)
     event_at: Days = undated
     stated: Days = undated
     if columns.event_at:
         name = table.find(columns.event_at, "columns.event_at")
         event_at = days(table, name, LENDING)
+        dated_good = (written == GOOD) & (event_at >= decided_at)
+        file_checks.check_default_dates(table, manifest, name, event_at, closes, dated_good, bad)
         if ignored := int((~np.isnat(event_at) & resolved & ~bad).sum()):
             table.notes.append(f"Ignored the default date on loans whose outcome is good ({ignored:,}).")
         event_at = np.where(bad, event_at, NO_DAY)
@@ -136,7 +146,6 @@ def read_events(
         early = resolved & ((stated < decided_at) | (stated < event_at))
         table.refuse(name, early, "which is before the decision or the default", "Correct it.")
 
-    today, closes = np.datetime64(as_of, "D"), decided_at + _days(manifest.outcome_window_days or 0)
     # Where defaults are dated, a good loan was known to be good on the day that its window closed.
     implied = np.where(state == GOOD, closes, event_at) if columns.event_at else undated
     known_at = np.where(np.isnat(stated), np.where(np.isnat(implied), today, implied), stated)

@@ -133,15 +133,23 @@ class Manifest(TableOptions):
     confirm_outcome_values: bool = omitted_at(False)
     """`bad` and `good` are right, although a value reads like the other or like an open loan."""
     confirm_outcome_window: bool = omitted_at(False)
-    """The window is right, although most defaults come after it and count as good."""
+    """The window is right, although it reads like months, or many defaults come after it."""
     confirm_as_of: bool = omitted_at(False)
-    """The outcomes do run to `as_of`, although the defaults stop long before it."""
+    """The outcomes do run to `as_of`, although the defaults stop or thin out before it."""
+    confirm_cured_loans: bool = omitted_at(False)
+    """Loans that had defaulted count as good where their outcome is good now."""
+    confirm_all_funded: bool = omitted_at(False)
+    """Every row is a loan, although a yes-or-no column marks many rows that never default."""
+    confirm_weights: bool = omitted_at(False)
+    """The weights are sampling weights, although their column reads like a chance or an amount."""
+    confirm_older_loans: bool = omitted_at(False)
+    """This frame succeeds the series' newest, although its loans are older."""
     confirm_early_repayment: bool = omitted_at(False)
     """A good loan's `known_at` is the day on which it was repaid and closed, even inside the window."""
     confirm_features: bool = omitted_at(False)
     """The features were known at the decision, although together they all but give the outcome."""
     confirm_separate_loans: bool = omitted_at(False)
-    """Rows that are alike in every feature are different borrowers' loans."""
+    """Rows that are alike in every feature are separate loans."""
     confirm_default_definition: list[Id] = omitted_at([], max_length=100)
     """Training books that may be judged here, although they define a default otherwise."""
 

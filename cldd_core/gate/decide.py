@@ -64,5 +64,7 @@ def _notes(evidence: Evidence) -> Iterator[str]:
         yield from evidence.evaluated.notes
         yield from [reasons.UNPAIRED] if evidence.unpaired else []
         yield from [OWN_LIMITS] if standard.holdout.sets_limits else []
+        if (tolerance := standard.holdout.calibration_tolerance or 0) > 2:
+            yield f"This standard accepts PDs that are {tolerance:g} times too low."
     if trained and standard.allow_recipe_only:
         yield RECIPE_ONLY

@@ -4,8 +4,8 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from cldd_service.cli.studies import show_study
 
+from cldd_service.cli.pages import draw_report
 from tests.support.service import SOUND, quick_standard
 
 SMALL = {"recipe": SOUND, "replicates": 2, "applicants": 500}
@@ -59,7 +59,7 @@ def test_a_study_is_sealed_with_its_table_and_can_be_shown(service, capsys, spec
     assert user.post("/v1/studies", json=report["request"]).json()["report_id"] == report["id"]
     rows = csv.DictReader(io.StringIO(user.get(f"/v1/reports/{report['id']}/rows.csv").text))
     assert " ".join(rows.fieldnames).startswith(columns)
-    show_study(report)
+    draw_report(user.get(f"/v1/reports/{report['id']}").content)
     assert report["summary"] in capsys.readouterr().out
 
 

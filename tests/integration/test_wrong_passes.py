@@ -232,3 +232,60 @@ def test_two_definitions_of_a_default_are_shown_and_confirmed(bank, differs):
     assert "'status', as 'Charged Off', within 60 days" in refused["detail"]
     ok(bank.amend(frame, confirm_default_definition=[book]))
     assert bank.evaluate(policy, frame)["verdict"] == "pass"
+
+
+def test_a_later_file_cannot_turn_many_defaults_good_unconfirmed(bank):
+    table = loans()
+    frame, cured = (
+        bank.frame(table),
+        table.assign(status=table.status.mask(table.index % 3 == 0, "Fully Paid")),
+    )
+    assert bank.labels(frame, cured).json()["field"] == "confirm_cured_loans"
+    ok(bank.amend(frame, confirm_cured_loans=True))
+    assert ok(bank.labels(frame, cured))["outcomes"]["bad"] == (cured.status == "Charged Off").sum()
+
+
+def test_a_later_file_cannot_change_which_outcome_is_good(bank):
+    table = loans().replace({"status": {"Charged Off": "D", "Fully Paid": "P"}})
+    frame = bank.frame(table, bad=["D"], good=[])
+    later = pd.concat([table[table.status == "D"], table[table.status == "P"][:30].assign(status="X")])
+    assert bank.labels(frame, later).json()["field"] == "good"
+    assert ok(bank.labels(frame, table[table.status == "P"]))["outcomes"]["unresolved"] == 0
+
+
+def test_an_older_vintage_does_not_displace_the_series_frame_unconfirmed(bank):
+    bank.frame()
+    older = loans("o", start="2019-06-01")
+    assert bank.send_frame(older).json()["field"] == "confirm_older_loans"
+    assert ok(bank.send_frame(older, confirm_older_loans=True))["counts_at_gate"]
+
+
+def test_a_segment_whose_outcomes_were_filled_in_as_good_is_found(bank):
+    table = priced(rows=8000)
+    filled = table.assign(status=table.status.mask(table.region == "south", "Fully Paid"))
+    policy, verdict = judge(bank, table, bank.frame(filled), 0.05)
+    assert bank.reasons(policy) == ["hold:miscalibrated"]
+    assert [g["name"] for g in bank.detail(verdict)["quality"]["groups"] if g["error"] > 1.5] == [
+        "region = south"
+    ]
+
+
+def test_policies_that_had_provisional_figures_share_the_looks_alpha(bank):
+    table = loans()
+    frame = bank.frame(table, as_of="2020-05-25")
+    policies = [bank.policy(accept_at_or_below=cutoff) for cutoff in (0.03, 0.05, 0.07)]
+    for policy in policies:
+        bank.evaluate(policy, frame, by=bank.validator, provisional=True)
+    ok(bank.labels(frame, table))
+    assert bank.evaluate(policies[0], frame)["alpha"] == pytest.approx(0.05 / 3)
+
+
+def test_the_gate_says_what_a_pass_does_not_cover(bank):
+    scaled = loans("s", start="2019-01-01").assign(income=lambda t: (t.income - 55) / 26)
+    policy = bank.policy({**CARD, "trained_on": bank.book(scaled)})
+    frame = bank.frame(eligibility=[{"column": "income", "max": 90}], criteria={"max_risk": 0.8})
+    bank.evaluate(policy, frame)
+    notes = " ".join(bank.pipeline.gate(policy, "cards")["notes"])
+    assert all(
+        words in notes for words in ("conditions on 'income'", "lets 80%", "not on the frame's scales")
+    )

@@ -34,7 +34,7 @@ class Frozen:
             table = pd.DataFrame({"x": 1.0, **table})
         if isinstance(table, pd.DataFrame):
             table = from_frame(table, self.manifest)
-        self.frame, events, written = freeze(table, self.manifest, b"secret")
+        self.frame, events, written, _ = freeze(table, self.manifest, b"secret")
         refuse(problems(self.frame, self.manifest, events, written))
         self.batches = [events]
 
@@ -46,7 +46,7 @@ class Frozen:
         return report(self.frame, self.manifest, self.batches, self.known(as_of), self.frame.incumbent_pd)
 
 
-def contender(checkpoint=None, **decision):
+def scored_policy(checkpoint=None, **decision):
     checkpoint = checkpoint or {}
     if "kind" not in checkpoint:
         checkpoint = {"kind": "scores", "digest": BLOB, **checkpoint}
@@ -57,5 +57,5 @@ def contender(checkpoint=None, **decision):
 def decided(scores, features=None, checkpoint=None, **decision):
     scores = np.asarray(scores, float)
     features = pd.DataFrame(features, index=range(len(scores)))
-    scored = Scored(contender(checkpoint, **decision), features, InMemory(blobs={BLOB: scores.tobytes()}))
+    scored = Scored(scored_policy(checkpoint, **decision), features, InMemory(blobs={BLOB: scores.tobytes()}))
     return scored.decide(np.ones(len(scores)))

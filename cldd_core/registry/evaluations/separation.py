@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from cldd_core.books.alignment import comparable
 from cldd_core.errors import Conflict
 from cldd_core.frames import definitions, integrity
 from cldd_core.frames.frame import Frame, entity_codes, most_loans
@@ -25,6 +26,7 @@ class Separation:
     """By policy ID, for those that have any."""
     most_loans_in_training: int
     undated_books: list[str]
+    uncompared_books: list[str]
 
 
 def team_books(tx: sa.Connection, team: str) -> list[str]:
@@ -42,6 +44,7 @@ def check(
     trained_on = {each.policy_id: each.checkpoint.trained_on for each in candidates}
     own: dict[str | None, list[str]] = {None: ["The checkpoint names no training book under `trained_on`."]}
     shared, undated, most, rows = [], [], 1, integrity.KeyedRows.of_frame(frame, frozen.manifest)
+    uncompared = []
     for book_id in dict.fromkeys(filter(None, [*trained_on.values(), *book_ids])):
         book = StoredInputs(db).book(book_id)  # a new reader each time, so that one book is held at once
         if fault := integrity.overlap(rows, book_id, book):
@@ -50,8 +53,11 @@ def check(
             own[book_id] = integrity.training_faults(frame, frozen.manifest, book_id, book)
             most = max(most, most_loans(entity_codes(book.entities, len(book))))
             undated += [book_id] if book.decided_at is None else []
+            uncompared += [] if comparable(frame.features, book.features) else [book_id]
     faults = {policy_id: [*own[book_id], *shared] for policy_id, book_id in trained_on.items()}
-    return Separation({policy_id: found for policy_id, found in faults.items() if found}, most, undated)
+    return Separation(
+        {policy_id: found for policy_id, found in faults.items() if found}, most, undated, uncompared
+    )
 
 
 def require_same_default(

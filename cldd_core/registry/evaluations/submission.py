@@ -116,6 +116,7 @@ def _plan(
     apart = separation.check(db, record.frozen, frame, challengers, sent.books)
     with db.read() as tx:
         earlier_scores = _earlier_scores(tx, sent.team, record, [*challengers, *incumbents])
+        previewed = looks.previewed(tx, record.frozen, sent.team) - looks.spent_on(tx, record.frozen)
     plan = EvaluationPlan(
         request=sent.request,
         manifest=record.frozen.manifest,
@@ -131,6 +132,7 @@ def _plan(
         incumbents=incumbents,
         team_books=sent.books,
         earlier_scores=earlier_scores,
+        previewed=len(previewed - {each.policy_digest for each in challengers}) * sent.could_count,
         **vars(apart),
     )
     if not sent.could_count:
@@ -164,7 +166,8 @@ def _start(db: Database, tx: sa.Connection, caller: Caller, sent: _Submission, p
         )
     else:
         scope: Scope = "provisional" if sent.request.provisional else "verdict"
-        frame_records.record_read(tx, caller, frozen, scope, **facts)
+        previewed = {"previewed_for": team} if sent.request.provisional else {}
+        frame_records.record_read(tx, caller, frozen, scope, **facts, **previewed)
     if not sent.request.provisional:
         for challenger, entry in zip(plan.candidates, entries, strict=True):
             candidates.register(tx, caller, team, frozen.id, challenger.policy_digest or "", entry, report_id)

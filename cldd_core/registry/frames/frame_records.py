@@ -12,7 +12,7 @@ from cldd_core.errors import Conflict, NotFound, Tampered
 from cldd_core.frames.manifest import FIRST_REVISION, Manifest
 from cldd_core.frames.spec import FrozenFrame, LabelCounts, LabelState, Scope
 from cldd_core.registry.access import Caller
-from cldd_core.spec import Digest
+from cldd_core.spec import Digest, omitted_at
 from cldd_core.store import events, state_digests
 from cldd_core.store.holdout_tables import frames
 
@@ -33,6 +33,8 @@ class Labelling(LabelState):
     blobs: list[Digest]
     notes: list[str]
     outcomes: LabelCounts | None = None
+    read_as_good: list[str] = omitted_at([])
+    """The outcome that the first file's good loans had, where the manifest lists none."""
 
 
 @dataclass(frozen=True)

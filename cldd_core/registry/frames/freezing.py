@@ -14,6 +14,7 @@ from cldd_core.books.table import read_table
 from cldd_core.canonical import canonical_bytes, content_id, digest
 from cldd_core.errors import BadInput, CLDDError, Conflict
 from cldd_core.frames import frame_checks, freezing, integrity
+from cldd_core.frames.file_checks import to_confirm
 from cldd_core.frames.frame import Frame
 from cldd_core.frames.ids import id_column
 from cldd_core.frames.label_checks import label_counts, label_problems
@@ -111,7 +112,7 @@ def _read(db: Database, file: Path, manifest: Manifest, replaced: str | None) ->
     _require_past(manifest.as_of)
     secret = _secret(db)
     table = read_table(file, manifest, expect=[name for _, name in manifest.columns if name])
-    (frame, first, written), notes = freezing.freeze(table, manifest, secret), table.notes
+    (frame, first, written, good), notes = freezing.freeze(table, manifest, secret), table.notes
     del table
     pa.default_memory_pool().release_unused()
     rows_digest = _keyed(secret, storage.book_digest(frame.as_book()))
@@ -120,7 +121,7 @@ def _read(db: Database, file: Path, manifest: Manifest, replaced: str | None) ->
     parts = [rows_digest, digest(first.to_bytes()), unpinned, *filter(None, [replaced])]
     frame_id = content_id("frame", _keyed(secret, *parts))
     labels = _labelling(
-        secret, frame_id, frame, manifest, [first], manifest.as_of, manifest.outcomes_final, notes
+        secret, frame_id, frame, manifest, [first], manifest.as_of, manifest.outcomes_final, notes, good
     )
     problems, obstacles = (
         freezing.problems(frame, manifest, first, written),
@@ -143,6 +144,14 @@ def _store(
 ) -> None:
     latest, frame, decided = frame_records.newest(tx, manifest.series), draft.frame, draft.frame.decided_at
     predecessor = latest and (latest.frozen.predecessor if latest.frozen.id == replaced else latest.frozen.id)
+    if predecessor and decided is not None and not manifest.confirm_older_loans:
+        began = frame_records.find(tx, predecessor).frozen.first_decision
+        if began and decided.max().item() < began:
+            raise to_confirm(
+                "confirm_older_loans",
+                f"Its loans are all older than those of {predecessor}, which it would replace at the gate.",
+                "Freeze a back-test in a series of its own.",
+            )
     frozen = FrozenFrame(
         id=draft.id,
         series=manifest.series,
@@ -181,13 +190,16 @@ def add_labels(
     notes, changes, leak = list(before.notes), None, None
     if file:
         table = read_table(file, manifest, expect=[id_column(manifest), manifest.columns.outcome])
-        changes = read_changes(table, frame, manifest, batches, before.maturity.as_of, as_of)
+        spelled = manifest.model_copy(update={"good": manifest.good or before.read_as_good})
+        changes = read_changes(table, frame, spelled, batches, before.maturity.as_of, as_of)
         if len(changes.row) and changes.to_bytes() != batches[-1].to_bytes():
             batches.append(changes)
             notes += table.notes
             frame_checks.refuse(list(label_problems(frame, manifest, batches, as_of)))
             leak = frame_checks.leaks(frame, manifest, latest(len(frame), batches)[0])
-    labels = _labelling(_secret(db), frame_id, frame, manifest, batches, as_of, final, notes)
+    labels = _labelling(
+        _secret(db), frame_id, frame, manifest, batches, as_of, final, notes, before.read_as_good
+    )
     with ledger.locked(db) as tx:
         if frame_records.find(tx, frame_id).labels not in (before, labels):
             remedy = "Send the file again."
@@ -211,6 +223,7 @@ def _labelling(
     as_of: date | None,
     final: bool,
     notes: list[str],
+    read_as_good: list[str],
 ) -> Labelling:
     known = standing(frame, manifest, batches, as_of, final)
     # Only what a verdict can depend on, and only once there can be one: until then it tells a team nothing.
@@ -223,6 +236,7 @@ def _labelling(
         outcomes=label_counts(frame, manifest, batches, known),
         blobs=[digest(batch.to_bytes()) for batch in batches],
         notes=list(dict.fromkeys(notes))[-50:],
+        read_as_good=read_as_good,
     )
 
 

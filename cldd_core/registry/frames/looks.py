@@ -33,6 +33,12 @@ def spent_on(tx: sa.Connection, frame: FrozenFrame) -> set[str]:
     return {key for facts in events.every(tx, frame.id, LOOK) for key in facts["policy_digests"]}
 
 
+def previewed(tx: sa.Connection, frame: FrozenFrame, team: str) -> set[str]:
+    """The digests of a team's policies that have had provisional figures."""
+    reads = events.every(tx, frame.id, READ)
+    return {key for read in reads if read.get("previewed_for") == team for key in read["policy_digests"]}
+
+
 def require_unseen(tx: sa.Connection, frame: FrozenFrame) -> None:
     """Criteria chosen after a model's figures, even provisional ones, could be fitted to that model."""
     reads = events.every(tx, frame.id, READ)

@@ -16,7 +16,7 @@ from cldd_core.jobs import InMemory
 from cldd_core.stats.bounds import upper_bound
 from cldd_core.thresholds.job import THRESHOLD
 from cldd_core.thresholds.spec import ThresholdPlan, ThresholdRequest
-from tests.support.frames import BLOB, Frozen, contender, decided
+from tests.support.frames import BLOB, Frozen, decided, scored_policy
 
 LIMIT = ALPHA = 0.05
 
@@ -69,7 +69,7 @@ def test_a_team_that_adapts_over_three_looks(trials):
     """After each hold it moves to applicants whom it has not tried, which is the best use of a bare hold."""
     rng, frozen = np.random.default_rng(2), Frozen({"bad": [0] * 3000}, looks=3)
     rules = [decided(np.arange(3000) // 1000 != third, accept_at_or_below=0.5) for third in range(3)]
-    alpha = EvaluationPlan.model_construct(manifest=frozen.manifest, candidates=[contender()]).alpha
+    alpha = EvaluationPlan.model_construct(manifest=frozen.manifest, candidates=[scored_policy()]).alpha
     labels = [rng.random(3000) < LIMIT for _ in range(trials)]
     assert keeps_alpha(
         "three looks", [any(passes_on(frozen, bad, rule, alpha) for rule in rules) for bad in labels]
@@ -158,7 +158,7 @@ def test_threshold_selection(trials, shape):
         policy_id="p", book_id="b", max_risk=LIMIT, thresholds=np.arange(1, 11) / 10, min_accepted=300
     )
     plan, features, wrong = (
-        ThresholdPlan(request=request, contender=contender()),
+        ThresholdPlan(request=request, contender=scored_policy()),
         pd.DataFrame({"x": scores}),
         [],
     )

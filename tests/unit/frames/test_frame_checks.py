@@ -54,6 +54,47 @@ MISTAKES = {
         {"features": list("abc")},
         "confirm_features",
     ),
+    "an old extract with no dates of default": (
+        TABLE.assign(status=TABLE.status.where(TABLE.issued < "2020-09-01", "Fully Paid")),
+        {},
+        "confirm_as_of",
+    ),
+    "months that a join filled in as good": (
+        TABLE.assign(
+            status=TABLE.status.mask(TABLE.issued.between("2020-05-01", "2020-08-01"), "Fully Paid")
+        ),
+        {},
+        "confirm_as_of",
+    ),
+    "cured loans": (
+        TABLE.assign(defaulted=DEFAULTED, status=TABLE.status.mask(TABLE.index % 4 == 0, "Fully Paid")),
+        WINDOW,
+        "confirm_cured_loans",
+    ),
+    "charge-offs, a third of them late": (
+        TABLE.assign(charged_off_on=DEFAULTED),
+        {"columns": with_columns(event_at="charged_off_on"), "outcome_window_days": 200},
+        "confirm_outcome_window",
+    ),
+    "a window in months": (TABLE, {"outcome_window_days": 12}, "confirm_outcome_window"),
+    "arrears listed as good": (TABLE, {"good": ["Fully Paid", "90+ DPD"]}, "confirm_outcome_values"),
+    "offers listed as good": (TABLE, {"good": ["Fully Paid", "Not taken up"]}, "confirm_outcome_values"),
+    "declines coded as good": (
+        TABLE.assign(holder=(BAD | (TABLE.index % 3 > 0)) * 1),
+        {},
+        "confirm_all_funded",
+    ),
+    "chances as weights": (
+        TABLE.assign(sample_prob=np.where(BAD, 0.1, 0.5)),
+        {"columns": with_columns(weight="sample_prob")},
+        "confirm_weights",
+    ),
+    "amounts as weights": (TABLE, {"columns": with_columns(weight="a", amount="a")}, "confirm_weights"),
+    "a row for each month on book": (
+        TABLE.loc[TABLE.index.repeat(np.where(BAD, 2, 4))].assign(loan=lambda t: RNG.permutation(len(t))),
+        {},
+        "confirm_separate_loans",
+    ),
     "rows chosen by arrears": (
         TABLE.assign(arrears=BAD * 90),
         {"eligibility": [{"column": "arrears", "max": 30}]},
@@ -68,6 +109,32 @@ def test_a_probable_mistake_names_the_key_that_confirms_it(mistake):
     with pytest.raises(BadInput, match=f"`{key}: true`"):
         Frozen(table, manifest(**changes))
     assert len(Frozen(table, manifest(**changes, **{key: True})).frame) > 2000
+
+
+def test_a_placeholder_is_no_day_of_default():
+    with pytest.raises(BadInput, match="cannot be the day of a default"):
+        Frozen(TABLE.assign(defaulted=DEFAULTED.mask(BAD & ~SEEN, "2099-12-31")), manifest(**WINDOW))
+
+
+def test_flags_and_dates_from_after_the_decision_may_stay_in_the_file():
+    ended = DEFAULTED.fillna(TABLE.issued + pd.Timedelta(days=100))
+    late, prepaid = BAD | (TABLE.index % 10 == 0), ~BAD & (TABLE.index % 2 == 0)
+    table = TABLE.assign(defaulted=ended, ever_late=late, prepaid=prepaid)
+    assert Frozen(table, manifest(**WINDOW)).known().bad.sum() == BAD.sum()
+
+
+def test_real_declines_in_a_file_of_loans_are_found(real_data):
+    table = pd.read_csv(real_data / "card-applications.csv")
+    with pytest.raises(BadInput, match=r"CARDHLDR.*never became loans"):
+        Frozen(table, columns={"outcome": "DEFAULT"}, features=["AGE", "INCOME"])
+
+
+def test_vintages_that_move_with_the_cycle_are_not_refused():
+    rng, month = np.random.default_rng(2), TABLE.issued.dt.month.to_numpy()
+    for _ in range(30):
+        bad = rng.random(3000) < 0.08 * np.exp(rng.normal(0, 0.2, 13))[month]
+        table = TABLE.assign(status=np.where(bad, "Charged Off", "Fully Paid"))
+        assert Frozen(table, manifest()).known().bad.sum() == bad.sum()
 
 
 @pytest.mark.parametrize("unit", ["D", "M"])
