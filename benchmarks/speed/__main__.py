@@ -18,7 +18,7 @@ SECTIONS = {
 chosen = sys.argv[1:] or list(SECTIONS)
 if unknown := set(chosen) - set(SECTIONS):
     sys.exit(f"No section {', '.join(unknown)}. Choose from {', '.join(SECTIONS)}.")
-print("| Work | Measured | Ratio | Target |\n|---|---|---|---|")
+print("| Work | Measured | Ratio |\n|---|---|---|")
 for name in chosen:
     for line in SECTIONS[name]():
         print(line, flush=True)

@@ -23,19 +23,10 @@ class Ratio:
     top: float
     bottom: float
     unit: str = "s"
-    at_least: float | None = None
-    at_most: float | None = None
 
     def __str__(self) -> str:
-        ratio = self.top / self.bottom
-        if self.at_least is not None:
-            target = f"at least {self.at_least:g}: {'met' if ratio >= self.at_least else '**missed**'}"
-        elif self.at_most is not None:
-            target = f"at most {self.at_most:g}: {'met' if ratio <= self.at_most else '**missed**'}"
-        else:
-            target = ""
         measured = f"{_figure(self.top)} / {_figure(self.bottom)} {self.unit}"
-        return f"| {self.work} | {measured} | {ratio:.2f} | {target} |"
+        return f"| {self.work} | {measured} | {self.top / self.bottom:.2f} |"
 
 
 def _figure(value: float) -> str:

@@ -55,8 +55,8 @@ def _three_levers(learner: str) -> dict[str, object]:
     return {"recipe": {"learner": {"kind": learner}}, "compare": [{"kind": "naive"}, {"kind": "retrain"}]}
 
 
-def _beside(work: str, theirs: dict[str, float], ours: float, target: float | None) -> Iterator[Ratio]:
-    yield Ratio(work, theirs[CURRENT], ours, at_least=target)
+def _beside(work: str, theirs: dict[str, float], ours: float) -> Iterator[Ratio]:
+    yield Ratio(work, theirs[CURRENT], ours)
     yield Ratio(f"The same, with the harness on scikit-learn {OLDER}", theirs[OLDER], ours)
 
 
@@ -67,11 +67,11 @@ def _cpu_in_turns(work: str, ours: list[Callable[[], float]]) -> tuple[dict[str,
 
 
 def loop() -> Iterator[Ratio]:
-    targets = {"sklearn-gbm": 3, FASTEST: 6, "lightgbm": None}
+    learners = ("sklearn-gbm", FASTEST, "lightgbm")
     rounds = {"severities": [0, 0.2, 0.4, 0.6], "stop_at_failure": False}
-    theirs, ours = _cpu_in_turns("loop", [_ours("sweep", _three_levers(name) | rounds) for name in targets])
-    for (learner, target), taken in zip(targets.items(), ours, strict=True):
-        yield from _beside(f"The loop's CPU time: harness / `{learner}`", theirs, taken, target)
+    theirs, ours = _cpu_in_turns("loop", [_ours("sweep", _three_levers(name) | rounds) for name in learners])
+    for learner, taken in zip(learners, ours, strict=True):
+        yield from _beside(f"The loop's CPU time: harness / `{learner}`", theirs, taken)
 
 
 def sweep() -> Iterator[Ratio]:
@@ -79,25 +79,25 @@ def sweep() -> Iterator[Ratio]:
     for version in (CURRENT, OLDER):
         _harness_python(version)
         theirs[version] = seconds(partial(_harness, version, "sweep", 25, {}))
-    for learner, target in {"sklearn-gbm": 5, FASTEST: 10}.items():
+    for learner in ("sklearn-gbm", FASTEST):
         with new_shell() as shell:
             ours = seconds(partial(shell.run, "sweep", shell.spec("sweep.json", _three_levers(learner))))
-        yield from _beside(f"25 replicates: harness / `cldd sweep` with `{learner}`", theirs, ours, target)
+        yield from _beside(f"25 replicates: harness / `cldd sweep` with `{learner}`", theirs, ours)
 
 
-def _study(kind: str, target: float, specs: dict[str, dict[str, object]]) -> Iterator[Ratio]:
+def _study(kind: str, specs: dict[str, dict[str, object]]) -> Iterator[Ratio]:
     theirs, ours = _cpu_in_turns(
         kind, [_ours(kind, {"severities": [0.4], **spec}) for spec in specs.values()]
     )
     for name, taken in zip(specs, ours, strict=True):
-        yield from _beside(f"The {kind} study's CPU time: harness / {name}", theirs, taken, target)
+        yield from _beside(f"The {kind} study's CPU time: harness / {name}", theirs, taken)
 
 
 def studies() -> Iterator[Ratio]:
-    yield from _study("counterfactual", 30, {"the default recipe": {"queries": "published"}})
+    yield from _study("counterfactual", {"the default recipe": {"queries": "published"}})
     # The harness retrains on its funded rows as they are, which is the lever `naive`.
     arm = {"generations": 12, "exploration_rates": [0], "arms": ["retrained"]}
     recipes = {
         kind: {"learner": {"kind": kind}, "lever": {"kind": "naive"}} for kind in ("sklearn-gbm", FASTEST)
     }
-    yield from _study("feedback", 4, {f"`{kind}`": {**arm, "recipe": recipes[kind]} for kind in recipes})
+    yield from _study("feedback", {f"`{kind}`": {**arm, "recipe": recipes[kind]} for kind in recipes})

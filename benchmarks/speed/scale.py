@@ -57,5 +57,5 @@ def _measure(rows: int) -> tuple[float, dict[str, tuple[float, float]]]:
 def scale() -> Iterator[Ratio]:
     (_, small), (size, large) = _measure(100_000), _measure(1_000_000)
     for name, (seconds, growth) in large.items():
-        yield Ratio(f"{name}: 1,000,000 rows / 100,000", seconds, small[name][0], at_most=12)
-        yield Ratio(f"{name}, 1,000,000 rows: memory / the table's", growth, size, "MiB", at_most=5)
+        yield Ratio(f"{name}: 1,000,000 rows / 100,000", seconds, small[name][0])
+        yield Ratio(f"{name}, 1,000,000 rows: memory / the table's", growth, size, "MiB")

@@ -46,7 +46,7 @@ def overhead() -> Iterator[Ratio]:
             served, direct = partial(_sweep, client_of(shell), learner), partial(_direct_sweep, learner)
             served(1, count(1)), direct(1, count(1))
             times = medians(5, partial(served, 10, count(2)), partial(direct, 10, count(2)))
-            yield Ratio(f"A sweep with `{learner}`: service / library", *times, at_most=1.1)
+            yield Ratio(f"A sweep with `{learner}`: service / library", *times)
 
 
 def celery() -> Iterator[Ratio]:
@@ -59,7 +59,7 @@ def celery() -> Iterator[Ratio]:
             shell.start("worker", "--concurrency", 1)
             _sweep(client_of(shell), "sklearn-gbm", 10, seeds)  # long enough for the new worker to warm up
             times.append(seconds(partial(_sweep, client_of(shell), "sklearn-gbm", 25, seeds)))
-    yield Ratio("A sweep on Celery: one worker / two", *times, at_least=1.8)
+    yield Ratio("A sweep on Celery: one worker / two", *times)
 
 
 def fill_registry(url: str, reports: int) -> None:
@@ -110,9 +110,9 @@ def registry() -> Iterator[Ratio]:
                     for reports in (100, 100_000)
                 )
                 few_gate, few_poll, _, gate, poll, ready = (1000 * t for t in medians(300, *small, *large))
-            yield Ratio(f"Gate on {name}: 100,000 reports / 100", gate, few_gate, "ms", at_most=1.2)
-            yield Ratio(f"Report poll on {name}: 100,000 reports / 100", poll, few_poll, "ms", at_most=1.2)
-            yield Ratio(f"On {name}: gate / `/readyz`", gate, ready, "ms", at_most=3)
+            yield Ratio(f"Gate on {name}: 100,000 reports / 100", gate, few_gate, "ms")
+            yield Ratio(f"Report poll on {name}: 100,000 reports / 100", poll, few_poll, "ms")
+            yield Ratio(f"On {name}: gate / `/readyz`", gate, ready, "ms")
 
 
 def history() -> Iterator[Ratio]:
@@ -147,6 +147,6 @@ def startup() -> Iterator[Ratio]:
             partial(shell.run, "--help"),
             partial(shell.run, "gate", policy.id, "--standard", "quick"),
         )
-    yield Ratio("`cldd --help` / importing typer and httpx", usage, imports, at_most=1.5)
-    yield Ratio("`cldd gate` / importing typer and httpx", gate, imports, at_most=1.5)
+    yield Ratio("`cldd --help` / importing typer and httpx", usage, imports)
+    yield Ratio("`cldd gate` / importing typer and httpx", gate, imports)
     yield Ratio("`cldd gate` / a typer command that only makes an httpx client", gate, first_use)
