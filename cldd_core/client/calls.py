@@ -1,4 +1,4 @@
-"""What every call of the client shares. Answers' types are named, so that only a typed call loads them."""
+"""The base of all client calls. Response types are given by name, and imported only when needed."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -63,7 +63,7 @@ class Calls:
         return Report(self.connection, in_path(report))
 
     def _read(self, kind: str, response: Response) -> Any:
-        """Fields that a later release of the service adds are passed over."""
+        """Parse a response, ignoring fields added by a later release of the service."""
         return _adapter(kind).validate_json(response.content, extra="ignore")
 
     def _get(self, kind: str, path: str, /, **query: object) -> Any:
@@ -101,7 +101,7 @@ def as_json(body: object) -> str:
 
 @cache
 def _adapter(kind: str) -> Any:
-    """For one answer of this type, or a list of them."""
+    """Build a parser for one response of this type, or a list of them."""
     from pydantic import TypeAdapter
 
     one = resolve_name(f"cldd_core.{kind}")

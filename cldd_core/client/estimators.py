@@ -62,7 +62,7 @@ def as_recipe(given: Any) -> Any:
 def _last_step(pipeline: Any) -> Any:
     *steps, (_, estimator) = pipeline.steps
     for name, step in steps:
-        # The service standardises columns for the one learner that notices.
+        # A scaler can be dropped: the service standardises columns for logistic regression.
         if _name(step) != "sklearn.StandardScaler":
             remedy = "Apply the step to the book before you add it, and pass the last step alone."
             raise _refusal(name, f"A recipe cannot hold the step {type(step).__name__}.", remedy)
@@ -95,7 +95,7 @@ def _is_among(value: object, allowed: tuple[object, ...]) -> bool:
 
 
 def _name(estimator: object) -> str:
-    """By library and class, so that nothing is imported and a subclass does not pass for its parent."""
+    """Name an estimator by library and class. This needs no import, and tells subclasses apart."""
     kind = type(estimator)
     return f"{kind.__module__.partition('.')[0]}.{kind.__name__}"
 

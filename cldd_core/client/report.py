@@ -1,4 +1,4 @@
-"""A report from the moment that it is asked for."""
+"""A handle on a report, usable as soon as its job is submitted."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tables on their way to the service and back."""
+"""Converting tables for upload, and reading downloaded ones."""
 
 import io
 from collections.abc import Iterator
@@ -41,14 +41,14 @@ def _parquet(frame: "pd.DataFrame") -> IO[bytes]:
 
 
 def from_csv(content: bytes, ids_first: bool = False) -> "pd.DataFrame":
-    """One of the service's CSV files, without the marks that keep a spreadsheet from running its text."""
+    """Read a CSV file from the service, removing the escapes that guard against spreadsheet formulas."""
     import pandas as pd
 
     from cldd_core.tidy import FORMULA
 
     guard = f"^'{FORMULA}"
     types = {0: str} if ids_first else None
-    # In parts, a long column could come back as numbers in one part and text in another.
+    # Read in one pass: chunked reading can give one column both numbers and text.
     table = pd.read_csv(
         io.BytesIO(content), dtype=types, keep_default_na=False, na_values=[""], low_memory=False
     )

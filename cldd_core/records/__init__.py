@@ -1,1 +1,1 @@
-"""What the service says of jobs, sealed reports, the ledger and tokens."""
+"""The API's response types for jobs, sealed reports, the ledger and tokens."""

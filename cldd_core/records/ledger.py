@@ -7,7 +7,7 @@ from cldd_core.spec import Digest, Spec
 
 
 class Head(Spec):
-    """The newest entry. Kept outside the database, it shows later that no tail was cut off."""
+    """The newest entry. Keep a copy outside the database to detect later truncation of the ledger."""
 
     seq: int
     hash: Digest

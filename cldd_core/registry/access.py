@@ -39,7 +39,7 @@ class Caller:
 
     @property
     def oversees(self) -> bool:
-        """Validators stand outside the teams that they judge, so they see every team's records."""
+        """Whether the caller sees every team's records, as validators and admins do."""
         return self.role in GRANTED[Permission.GOVERN]
 
     def require(self, permission: Permission) -> None:
@@ -51,7 +51,7 @@ class Caller:
         return sa.true() if self.oversees else table.c.team == self.team
 
     def team_for(self, owners: Iterable[str]) -> str:
-        """Where to file work on these teams' records. A validator's colleagues may not see another team's."""
+        """Choose the team for new work. Work on another team's records gets none, so it stays private."""
         return self.team if set(owners) <= {self.team} else NO_TEAM
 
     def fetch(self, tx: sa.Connection, query: sa.Select[*tuple[Any, ...]], what: str, key: str) -> Any:

@@ -31,7 +31,7 @@ def add(db: Database, caller: Caller, content: bytes) -> Artifact:
 
 
 def read(db: Database, caller: Caller, key: str, field: str) -> bytes:
-    """Only what was uploaded as an artifact: a digest is no key to any other stored content."""
+    """Read an uploaded artifact. Other stored content cannot be fetched by its digest."""
     with db.read() as tx:
         if not tx.scalar(sa.select(sa.exists().where(artifacts.c.blob == key, caller.sees(artifacts)))):
             remedy = "Upload it to /v1/artifacts first. The `cldd` command does that for a path."

@@ -108,14 +108,14 @@ def verify(db: Database, caller: Caller, exported: Head | None = None) -> Verifi
 
 
 def _recorded_since(tx: sa.Connection, subject: str, action: str) -> events.Facts | None:
-    """A row may have been added, with its entry, since the chain was read."""
+    """Find a ledger entry that may have been added since the chain was read."""
     with suppress(Tampered):
         return events.first(tx, subject, action)
     return None
 
 
 def _filing_faults(tx: sa.Connection) -> Iterator[str]:
-    """Who may read a record, and whether a report is served, rest on columns that no digest covers."""
+    """Check the columns that control access to records and reports, which no digest covers."""
     chain, jobs = tables.ledger, tables.jobs
     for table, action, _ in EVIDENCE:
         filed = jobs if table is tables.reports else table
@@ -135,7 +135,7 @@ def _attempt_faults(tx: sa.Connection) -> Iterator[str]:
     charge = (charges.c.team.label("charged_team"), charges.c.standard, charges.c.created_at)
     submissions = sa.select(chain, *charge).outerjoin(charges, charges.c.report_id == chain.c.subject)
     for row in _batched(tx, chain.c.seq, submissions.where(chain.c.action == "qualification.submitted")):
-        if entry := ledger.intact_entry(row):  # or the chain's own check names it
+        if entry := ledger.intact_entry(row):  # the chain check reports a broken entry
             earliest = datetime.fromisoformat(entry["at"]).timestamp() - CLOCK_SLACK_SECONDS
             same = (row.charged_team, row.standard) == (row.team, entry["facts"]["standard"])
             if not same or row.created_at < earliest:
@@ -143,7 +143,7 @@ def _attempt_faults(tx: sa.Connection) -> Iterator[str]:
 
 
 def _blob_keys(tx: sa.Connection) -> list[str]:
-    """What is stored, and what evidence says should be."""
+    """List the digests of all stored blobs, and of those that evidence refers to."""
     held = holdout_tables
     columns = (
         tables.blobs.c.digest,
@@ -154,7 +154,7 @@ def _blob_keys(tx: sa.Connection) -> list[str]:
     )
     keys = {key for column in columns for key in tx.scalars(sa.select(column)) if key}
     for frame_id in tx.scalars(sa.select(held.frames.c.id)).all():
-        with suppress(Tampered):  # The chain's own check names that entry.
+        with suppress(Tampered):  # The chain check reports the altered entry.
             labelled = events.last(tx, frame_id, frame_records.LABELLED)
             keys.update(labelled["labels"]["blobs"] if labelled else [])
     return sorted(keys)

@@ -56,7 +56,7 @@ def list_books(db: Database, caller: Caller, limit: int, offset: int) -> list[St
 
 
 def require_visible(db: Database, caller: Caller, book_ids: Iterable[str]) -> set[str]:
-    """Returns the teams that own them."""
+    """Check that the caller may see these books, and return the teams that own them."""
     with db.read() as tx:
         return {caller.fetch(tx, sa.select(books.c.team), "book", book_id).team for book_id in book_ids}
 

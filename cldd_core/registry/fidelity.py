@@ -13,7 +13,7 @@ from cldd_core.worlds.spec import FittedWorld, WorldSpec
 
 
 def require_faithful(db: Database, worlds: Iterable[WorldSpec]) -> None:
-    """Call it once the caller is known to see the worlds' books."""
+    """Require a passed fidelity study of each fitted world. Check access to their books first."""
     for world in worlds:
         if isinstance(world, FittedWorld) and not _has_passed(db, world):
             fitted = f"{{kind: fitted, book_id: {world.book_id}, strength: {world.strength}}}"
@@ -26,7 +26,7 @@ def require_faithful(db: Database, worlds: Iterable[WorldSpec]) -> None:
 
 
 def _has_passed(db: Database, world: FittedWorld) -> bool:
-    """A study of only some columns, or against another book, does not count."""
+    """Whether a fidelity study passed this world on all columns, against its own book."""
 
     def covers(study: Fidelity) -> bool:
         tried = study.world
@@ -40,7 +40,7 @@ def _has_passed(db: Database, world: FittedWorld) -> bool:
     sealed = sa.select(jobs.c.id, jobs.c.plan).where(jobs.c.kind == "fidelity", jobs.c.state == "sealed")
     with db.read() as tx:
         found = [job.id for job in tx.execute(sealed).all() if covers(Fidelity.model_validate_json(job.plan))]
-        # A plan only finds the report. The sealed request is what is believed.
+        # Plans are not sealed, so confirm the match against the request in the sealed report.
         documents = (load_report(tx, report_id).document() for report_id in found)
         return any(
             report["passed"] and covers(Fidelity.model_validate(report["request"])) for report in documents

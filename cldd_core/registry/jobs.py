@@ -72,7 +72,7 @@ def start(
 
 
 def lookup(tx: sa.Connection, report_id: str) -> Job | None:
-    """For an ID that the service derived itself. An ID from a user goes through `find`."""
+    """Find a job with no access check. For an ID that a user supplied, use `find`."""
     row = tx.execute(_STATUS.where(jobs.c.id == report_id)).first()
     return None if row is None else _shown(row)
 
@@ -119,7 +119,7 @@ def retry(db: Database, caller: Caller, report_id: str) -> Job:
 
 
 def _require_room(tx: sa.Connection, team: str) -> None:
-    """Called once the job counts as running. A refusal undoes the whole transaction, and any charge in it."""
+    """Enforce the team's queue limits, counting the new job. A refusal rolls back any charge."""
     running, unfinished = queue.backlog(tx, team)
     if running > MAX_RUNNING_JOBS or unfinished > MAX_UNFINISHED_UNITS:
         raise QueueFull(

@@ -36,7 +36,7 @@ def record_in(tx: sa.Connection, team: str, slot: str) -> Promotion | None:
 
 
 def note(tx: sa.Connection, record: Promotion) -> None:
-    """Say that a record just stored is the one in force."""
+    """Record in the ledger that this promotion or rollback is now in force in its slot."""
     state_digests.note(tx, record.actor, _subject(record.team, record.slot), record.id)
 
 

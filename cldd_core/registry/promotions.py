@@ -21,7 +21,7 @@ from cldd_core.store.sealed import Sealed, load_report
 
 def promote(db: Database, caller: Caller, request: PromotionRequest) -> Promotion:
     caller.require(Permission.PROMOTE)
-    # A refusal tells the verdict too, so record it.
+    # Ask first, so that the ledger records the verdict even if the promotion is refused.
     gate.ask(db, caller, request.policy_id, request.standard)
     with ledger.locked(db) as tx:
         policy, standard = policies.find(tx, caller, request.policy_id), standards.find(tx, request.standard)
@@ -80,7 +80,7 @@ def roll_back(db: Database, caller: Caller, request: RollbackRequest) -> Promoti
 
 
 def read_packet(db: Database, caller: Caller, promotion_id: str) -> Sealed:
-    """It holds the slices' results, so it is for validators."""
+    """Read a release packet. Only validators may, since it holds the slices' results."""
     caller.require(Permission.GOVERN)
     with db.read() as tx:
         row = caller.fetch(tx, sa.select(promotions), "promotion", promotion_id)

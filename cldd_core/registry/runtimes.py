@@ -15,7 +15,7 @@ from cldd_core.store.tables import jobs, runtimes
 
 
 def announce(db: Database, runtime: str) -> None:
-    # The insert collides only with another worker that is saying the same thing.
+    # A conflict only means that another worker has just announced the same runtime.
     with suppress(sa.exc.IntegrityError), db.write() as tx:
         if not tx.execute(runtimes.update().where(runtimes.c.id == runtime).values(seen_at=Now())).rowcount:
             tx.execute(runtimes.insert().values(id=runtime, seen_at=Now()))

@@ -1,4 +1,4 @@
-"""Browser sessions. One names its token without holding it, so it opens nothing in the API."""
+"""Browser sessions. A session holds only its token's digest, so it gives no access to the API."""
 
 import hmac
 
@@ -32,5 +32,5 @@ def resume(db: Database, session: str) -> Caller:
 
 
 def _signed(tx: sa.Connection, claim: str) -> str:
-    # The prefix keeps these apart from the seeds that the same secret draws.
+    # The prefix separates session signatures from the seeds derived from the same secret.
     return f"{claim}.{hmac.digest(read_secret(tx), f'session:{claim}'.encode(), 'sha256').hex()}"

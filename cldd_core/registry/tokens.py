@@ -27,7 +27,7 @@ def issue(db: Database, caller: Caller, request: TokenRequest) -> IssuedToken:
 
 
 def issue_first(db: Database, keep: Callable[[str], None]) -> bool:
-    """Make an admin token if none was ever issued. It counts only once `keep` has put it somewhere safe."""
+    """Issue an admin token if none ever was. It is committed only after `keep` has saved it."""
     with ledger.locked(db) as tx:
         if tx.scalar(sa.select(sa.exists().where(tokens.c.role == "admin"))):
             return False

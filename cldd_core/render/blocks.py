@@ -1,4 +1,4 @@
-"""The vocabulary that pages are written in. Every string is plain text: the templates escape it."""
+"""The building blocks of a page. Every string is plain text: the templates escape it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -107,7 +107,7 @@ class Figures:
 
 @dataclass(frozen=True)
 class Swaps:
-    """Incumbent against challenger."""
+    """The swap set: who the champion and the challenger each accept."""
 
     title: str
     both_fund: Figure

@@ -1,4 +1,4 @@
-"""A chart's panels as inline SVG. Titles and legends stay in HTML, where any script can be set."""
+"""A chart's panels as inline SVG. Titles and legends stay in HTML, which can show any alphabet."""
 
 import io
 import math
@@ -21,7 +21,7 @@ from cldd_core.render.blocks import Chart, Panel, Series
 INK, FAINT, FAIL = "#566273", "#e6e9ee", "#b3361b"
 HEIGHT, LEFT, BOTTOM, TOP, RIGHT = 224, 60, 42, 8, 10  # pixels
 MOST_TICKS = 7
-MOST_BANDS = 4  # more would hide each other
+MOST_BANDS = 4  # more bands would overlap too much to read
 
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -50,7 +50,7 @@ _one_at_a_time = threading.Lock()
 def draw(chart: Chart, name: str) -> list[Markup]:
     """One drawing for each panel. `name` keeps their element IDs apart from other charts' in the page."""
     with _one_at_a_time, style.context(["default", STYLE]):
-        # Making axes costs more than drawing on them, so the panels take turns on one pair.
+        # Creating axes is slower than drawing on them, so all panels reuse one pair.
         figure, axes = _frame(chart)
         drawings = []
         for position, panel in enumerate(chart.panels):
@@ -99,7 +99,7 @@ def _ranges(chart: Chart) -> tuple[tuple[float, float], tuple[float, float]]:
     xs = [*(point.x for point in points), *(x for x, _ in chart.ticks), *(chart.mark or ())[:1]]
     limits = [limit for panel in chart.panels for limit in (panel.floor, panel.ceiling)]
     ys = [chart.baseline, *limits, *(point.y for point in points)]
-    # A band from two or three draws can dwarf its curve. It is cut, so that the curve does not lie flat.
+    # A band from two or three draws can be very wide. Clip it so that the curve stays readable.
     least, most = layout.extent(ys, 0.5)
     ys += [min(max(end, least), most) for p in points for end in (p.low, p.high) if end is not None]
     if chart.form == "reliability":

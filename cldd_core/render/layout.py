@@ -33,7 +33,7 @@ def _polygon(sides: int, turn: float) -> tuple[tuple[float, float], ...]:
 
 
 def across(chart: Chart) -> int:
-    """Panels in a row."""
+    """Choose how many panels go in a row."""
     return {1: 1, 2: 2, 4: 2}.get(len(chart.panels), 3)
 
 
@@ -50,7 +50,7 @@ def extent(values: Iterable[float | None], margin: float) -> tuple[float, float]
 
 
 def span_scale(rows: Sequence[Row]) -> Callable[[float], str]:
-    """Says where a value lies on the scale that a table's spans share."""
+    """Return a function that places a value on the scale shared by a table's spans."""
     spans = [cell for row in rows for cell in row if isinstance(cell, Span)]
     low, high = extent((x for s in spans for x in (0, s.value, s.low, s.high, s.limit)), 0.04)
     return lambda value: f"{100 * (value - low) / (high - low):.2f}%"

@@ -44,7 +44,7 @@ def policy_name(policy: Policy) -> str:
 
 
 def policy_facts(policy: Policy) -> Facts:
-    """In brief: a scorecard or a calibration curve can run to thousands of numbers."""
+    """Summarise a policy. A scorecard or calibration curve is too long to list in full."""
     facts = list(recipe_facts(policy.recipe)) if policy.recipe else []
     if model := policy.checkpoint:
         facts += [("Checkpoint", model.kind), ("Trained on", model.trained_on or "not stated")]

@@ -14,7 +14,7 @@ from cldd_core.render.blocks import Page
 
 @dataclass(frozen=True)
 class Sheet:
-    """A page with the seal that it was made from."""
+    """A page, with the sealed report that it describes and that report's digest."""
 
     page: Page
     report: SealedReport
@@ -31,6 +31,6 @@ def sheet(sealed: bytes, detail: bytes | None = None) -> Sheet:
 
 
 def own_fields(sealed: bytes) -> dict[str, object]:
-    """A document without what sealing added, as its kind's own type reads it."""
+    """Parse a sealed document, dropping the fields that sealing added."""
     added = (SealedReport.model_fields.keys() - {"request", "seeds"}) | {"detail_digest", "salt"}
     return {key: value for key, value in json.loads(sealed).items() if key not in added}

@@ -16,7 +16,7 @@ def threshold(document: object) -> Page:
     return Page(
         title="Threshold",
         subject=request.policy_id,
-        # In full: rounded down, it would decline everyone whose PD is exactly the threshold.
+        # Not rounded: a lower value would reject everyone whose PD is exactly the cutoff.
         verdict=f"Accept at a PD of {chosen.threshold} or below"
         if chosen
         else f"No threshold is shown to keep defaults within {limit}",

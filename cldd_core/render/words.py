@@ -25,7 +25,7 @@ def share(part: float, whole: float) -> float | None:
 
 
 def limit(share: float) -> str:
-    """A share that someone chose, in full."""
+    """Format a limit that a user set as a percentage, to six significant digits."""
     return f"{100 * share:g}%"
 
 
@@ -34,7 +34,7 @@ def severity(value: float | None) -> str:
 
 
 def lowest(severities: Iterable[float | None]) -> float | None:
-    """A frontier of none is below every severity."""
+    """Return the lowest frontier, counting None as lower than any severity."""
     return min(severities, key=lambda each: -1 if each is None else each)
 
 

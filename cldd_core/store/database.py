@@ -15,9 +15,9 @@ from cldd_core.errors import BadInput
 from cldd_core.store.failures import as_outage
 
 SQLITE_BUSY_SECONDS = 60
-# A process that freezes inside a transaction loses its locks, and its waiters outlast it.
+# Postgres ends a frozen process's transaction before others time out waiting for its locks.
 _POSTGRES_TIMEOUTS = "SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL lock_timeout = '60s'"
-# A server that vanishes without a word is given up on, instead of waited for.
+# Drop the connection if the server stops responding without closing it.
 _POSTGRES_CONNECTION = {
     "connect_timeout": 5,
     "keepalives_idle": 10,

@@ -1,4 +1,4 @@
-"""Reading state from the ledger's own entries, which cannot then disagree with it."""
+"""Reading state directly from ledger entries, so that no second copy can disagree with them."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -17,7 +17,7 @@ _POSTGRES_DISK_FULL = "53100"
 
 
 class Outage(Unavailable):
-    """Nothing is wrong with the work itself, so it can be tried again as it is."""
+    """The database is down, busy or full. The same work can be retried unchanged."""
 
     default_code = "database-unavailable"
 

@@ -17,7 +17,7 @@ GENESIS = digest(b"")
 
 @contextmanager
 def locked(db: Database) -> Iterator[sa.Connection]:
-    """A transaction that may append. It takes the head row first, so what it then reads stays true."""
+    """Open a transaction that may append. It locks the head row first, which excludes other appenders."""
     with db.write() as tx:
         tx.execute(ledger_head.update().values(seq=ledger_head.c.seq))
         yield tx

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from cldd_core.store.database import Now
 from cldd_core.store.tables import jobs, units
 
-SEALING_TURN = -1  # ahead of every unit: its job is all but finished
+SEALING_TURN = -1  # sealing goes first, since it finishes a job
 
 _QUEUED = units.c.turn.is_not(None)
 _CLAIMABLE = _QUEUED & (units.c.lease_until < Now())
@@ -55,7 +55,7 @@ def _queue_sealing(tx: sa.Connection, job_id: str) -> None:
 
 
 def _next_turn(tx: sa.Connection, team: str) -> int:
-    """Behind the team's own units but level with the front of the queue, so that teams take turns."""
+    """Queue behind the team's own units, or at the front if it has none, so that teams take turns."""
     queued = units.c.turn > SEALING_TURN
     own = sa.select(sa.func.max(units.c.turn) + 1).join(jobs).where(queued, _running_for(team))
     return tx.scalar(own) or tx.scalar(sa.select(sa.func.min(units.c.turn)).where(queued)) or 0
@@ -118,7 +118,7 @@ def renew(tx: sa.Connection, held: Claim, lease_seconds: float) -> bool:
 
 
 def release(tx: sa.Connection, held: Claim) -> None:
-    """Hand a unit back through no fault of its own: it costs no attempt."""
+    """Return an interrupted unit to the queue without counting an attempt."""
     _update_held(tx, held, lease_until=0.0, fence=held.fence + 1, attempts=units.c.attempts - 1)
 
 

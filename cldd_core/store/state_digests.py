@@ -1,7 +1,7 @@
-"""A second record of each state that withdraws eligibility.
+"""Ledger digests of the states that can withdraw eligibility.
 
-A row that was lost or misfiled leaves nothing to check against its digest, and the gate cannot walk the whole
-chain to miss it. So each change also puts a summary of the state that it leaves under a subject of its own.
+A deleted or misfiled row cannot be checked against its own digest, and walking the whole chain is too slow
+for the gate. So each change also records a digest of the resulting state, which the gate looks up by key.
 """
 
 from collections.abc import Callable
@@ -19,7 +19,7 @@ State = TypeVar("State")
 
 
 def note(tx: sa.Connection, actor: str, subject: str, summary: object) -> None:
-    """Inside `ledger.locked`, and only if the state before the change was `confirmed`."""
+    """Record a state's digest. Call it inside `ledger.locked`, after `confirmed` on the earlier state."""
     if _noted(tx, subject) != digest_of(summary):
         ledger.append(tx, actor, NOTED, subject, None, {"digest": digest_of(summary)})
 
@@ -31,7 +31,7 @@ def confirmed(
     summary: Callable[[State], object],
     what: str,
 ) -> State | None:
-    """What `read` finds, if that is the state last noted. None if there is neither."""
+    """Return the state from `read`, or raise `Tampered` if it differs from the last one recorded."""
     noted = _noted(tx, subject)
     while True:
         state = read()

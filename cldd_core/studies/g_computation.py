@@ -37,7 +37,7 @@ class NormalScale:
             self._extend()
 
     def _extend(self) -> None:
-        """Carry each tail on at the slope of its outer tenth, since queries can lie beyond the data."""
+        """Extrapolate each tail at the slope of its outer tenth, since queries can lie beyond the data."""
         lowest, low, high, highest = np.interp([-2.5, -1.3, 1.3, 2.5], self._scores, self._knots)
         first = self._knots[0] - (low - lowest) / 1.2 * (FAR + self._scores[0])
         last = self._knots[-1] + (highest - high) / 1.2 * (FAR - self._scores[-1])

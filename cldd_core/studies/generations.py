@@ -91,13 +91,13 @@ class Generation:
         if self.study.envelope is None:
             return None
         if min(funded.sum(), (~funded).sum()) < 2 * FOLDS:
-            return True  # dials that cannot be read pass no check
+            return True  # too few rows to read the dials, so raise the alarm
         return bool(
             alarms(self.study.envelope, batch_dials(self.draw.cohort.features, funded, self.draw.streams))
         )
 
     def book(self, approved: Flags, explored: Flags, ece: float | None, bought: Flags | None = None) -> Row:
-        """All profits share one denominator that no arm can move, so the parts add up exactly."""
+        """Tally a generation's loans. Profits share one denominator in all arms, so the parts add up."""
         cohort = self.draw.cohort
         policy, from_explored, from_bought = (
             0.0 if loans is None else float(cohort.profit[loans].sum() / cohort.amount.sum())
@@ -175,6 +175,6 @@ def _retrain(now: Generation, scorer: Scorer, rate: float) -> tuple[Scorer, Row]
     try:
         fit = now.fit(approved | explored)
     except Unfittable:
-        return scorer, _keep(now, pd, approved, rate)  # as a lender would
+        return scorer, _keep(now, pd, approved, rate)  # keep the last model
     ece = now.ece(fit.scorer, fit.unused)
     return fit.scorer, now.book(approved, explored, ece, fit.bought) | {"refitted": True}

@@ -27,7 +27,7 @@ NOTES = (
 
 
 def _cohorts(study: Maturity) -> int:
-    """Those that the lever trains on, and then one to watch."""
+    """Count the cohorts needed: the lever's training cohorts, and one to monitor."""
     return study.recipe.lever.cohorts + 1
 
 

@@ -41,7 +41,7 @@ class Measured(Spec):
 def split_runs(
     study: OneWorldStudy, inputs: Inputs, layout: Layout, cohorts: int, fits: int = 1
 ) -> list[Run]:
-    """One run draws so many disjoint `cohorts`, and trains the recipe `fits` times."""
+    """Split a study into runs. Each draws `cohorts` disjoint cohorts and trains `fits` times."""
     layout.check(study.hypotheses)
     open_world(study.world, inputs.book).sizes(study.applicants, cohorts)
     require_runnable(study.recipe, columns_of(study.world, inputs.book), study.applicants, fits)

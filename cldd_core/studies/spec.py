@@ -46,7 +46,7 @@ class ReplicatedStudy(Spec):
         return hypotheses
 
     def _limit(self, rounds: int, rows: int, queries: int = 0) -> Self:
-        """`rounds` and `rows` are those of one replicate. A query is scored many times, so it weighs more."""
+        """Refuse too large a study. `rounds` and `rows` are per replicate; a query counts as 4 applicants."""
         if (work := self.replicates * rounds * (self.applicants + 4 * queries)) > MAX_WORK:
             raise ValueError(
                 f"{self.replicates:,} replicates of {rounds:,} rounds come to {work:,} applicants, "

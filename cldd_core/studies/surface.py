@@ -165,7 +165,7 @@ def _cell(world: str, strength: float, severity: float, rows: StudyRows, frontie
         strength=strength,
         severity=severity,
         held=next((rate.held for rate in frontier.hold_rates if rate.severity == severity), None),
-        # The replicates that got this far are the luckier ones, and would flatter the mean.
+        # Only replicates that held so far reach this severity, so their mean would be biased.
         declined_ece=rows.band("declined_ece") if all(row["graded"] for row in rows.rows) else None,
         counterfactual_gap=rows.band("counterfactual_gap"),
     )

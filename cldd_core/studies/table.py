@@ -37,7 +37,7 @@ class StudyRows:
         return {key: StudyRows(rows, self.replicates) for key, rows in groups.items()}
 
     def means(self, figure: str) -> ByReplicate:
-        """Each replicate's mean. None if it lacks any cell, since the rest would be another quantity."""
+        """Each replicate's mean, or None if it lacks a cell: a partial mean would not be comparable."""
         cells: dict[Any, list[Any]] = defaultdict(list)
         for row in self.rows:
             cells[row["replicate"]].append(row[figure])

@@ -10,7 +10,7 @@ from cldd_worker.celery_driver import TASK, celery_app
 from cldd_worker.dispatcher import Dispatcher
 from cldd_worker.slots import Slots
 
-# A worker also looks for itself now and then, so that jobs finish while Redis or the API is down.
+# Workers also poll the database, so that jobs finish while Redis or the API is down.
 LOOK_EVERY_SECONDS = 5
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ def run_worker(db: Database, settings: Settings) -> None:
     def run_units() -> None:
         slots.work()
 
-    signals.setup_logging.connect(lambda **_: None, weak=False)  # a receiver keeps Celery from replacing ours
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # stops Celery replacing our log set-up
     signals.worker_ready.connect(lambda **_: log.info("Worker ready."), weak=False)
     signals.worker_shutting_down.connect(lambda **_: slots.begin_draining(), weak=False)
     pool = ["--pool=threads", f"--concurrency={settings.workers}"]

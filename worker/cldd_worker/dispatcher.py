@@ -32,7 +32,7 @@ def driver_for(db: Database, settings: Settings) -> Driver:
 
 
 class Dispatcher:
-    """A lost message, a dead worker and a lapsed lease all look the same here: a unit nobody holds."""
+    """Wakes workers for unclaimed units, which covers lost messages, dead workers and expired leases."""
 
     def __init__(self, db: Database, look_every_seconds: float = 1) -> None:
         self._db, self._interval = db, look_every_seconds

@@ -116,7 +116,7 @@ class Runner:
             return Crashed(f"could not start ({error.strerror})")
         started = time.monotonic()
         with suppress(Outage):
-            self._keep_in_touch()  # now, while the process has something to do
+            self._keep_in_touch()  # overlaps with the unit's computation
         while not wait([running], WATCH_EVERY_SECONDS).done:
             if ending := self._reason_to_end(held, time.monotonic() - started):
                 self._process.kill()
@@ -139,7 +139,7 @@ class Runner:
         return None
 
     def _still_holds(self, held: Claim) -> bool:
-        """Renew the lease when that is due. During an outage, hope: the fence will decide."""
+        """Renew the lease if due. In an outage, keep working: the fencing number guards the commit."""
         if self._is_due(self._renewed):
             self._renewed = time.monotonic()
             with suppress(Outage):
@@ -204,7 +204,7 @@ class Runner:
                 with self._db.write() as tx:
                     queue.release(tx, held)
                 log.info("Unit handed back. %s", why)
-            case Starved(why):  # a lapse spaces out the tries, and limits their number
+            case Starved(why):  # waiting for the lease to expire delays and limits retries
                 log.warning("The unit will be tried again when its lease runs out. %s", why)
             case Upgraded(installed):
                 self._runtime, self._announced = installed, -math.inf

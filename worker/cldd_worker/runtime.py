@@ -1,4 +1,4 @@
-"""What a worker's numbers depend on."""
+"""The code and library versions that determine a worker's results."""
 
 import hashlib
 from contextlib import suppress
@@ -28,7 +28,7 @@ def versions() -> dict[str, str]:
 
 @cache
 def identity() -> str:
-    """Equal for workers that may share a job. The source counts: two commits can carry one version number."""
+    """Hash the science's source and the library versions. Only workers that match may share a job."""
     hashed = hashlib.sha256(repr(versions()).encode())
     root = Path(cldd_core.__file__).parent
     for file in sorted(root.rglob("*.py")):

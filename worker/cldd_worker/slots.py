@@ -19,7 +19,7 @@ class Slots:
         self._draining = False
         self._processes = [unit_process.obtain(settings) for _ in range(settings.workers)]
         self._runners = [Runner(db, settings, process) for process in self._processes]
-        self._idle: LifoQueue[Runner] = LifoQueue()  # the last one used has a process that is warm
+        self._idle: LifoQueue[Runner] = LifoQueue()  # reuse the latest runner, whose process is warm
         for runner in reversed(self._runners):
             self._idle.put(runner)
 

@@ -51,7 +51,7 @@ class Crashed:
 
 @dataclass(frozen=True)
 class Interrupted:
-    """Through no fault of the unit."""
+    """The unit was stopped for a reason unrelated to its own work."""
 
     why: str
 

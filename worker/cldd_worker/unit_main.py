@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from cldd_core.jobs import Inputs
 
 PR_SET_PDEATHSIG = 1
-# Nearly every job needs these, and a process that was started early has time to spare.
+# Preload what nearly every job needs, while the process waits for its first task.
 PRELOADED = ("cldd_core.frontier.sweep",)
 
 
 class _InputsOnDemand:
-    """Most units read nothing stored, and need not wait for the database's libraries."""
+    """Opens the database on first use, since most units read nothing stored."""
 
     @cached_property
     def _stored(self) -> "Inputs":

@@ -1,4 +1,4 @@
-"""The process in which units run, as its runner sees it. Only a process can be stopped inside native code."""
+"""Managing the child process that runs units. Unlike a thread, it can be stopped inside native code."""
 
 import os
 import pickle
@@ -19,7 +19,7 @@ class UnitProcess:
     def __init__(self, settings: Settings) -> None:
         self._environment = {**os.environ, **settings.environment(), **ONE_THREAD}
         self._child: subprocess.Popen[bytes] | None = None
-        # Linux ends the child with the thread that started it, so one lasting thread does all the talking.
+        # Linux ends the child when the thread that started it exits, so use one long-lived thread.
         self._line = ThreadPoolExecutor(1, "unit-process")
 
     def start(self) -> "subprocess.Popen[bytes]":
@@ -82,7 +82,7 @@ _early: list[UnitProcess] = []
 
 
 def start_early(settings: Settings) -> None:
-    """For a command that is sure to run a job: its processes load their libraries while it loads its own."""
+    """Start unit processes now, so that their imports overlap with the command's own."""
     for _ in range(settings.workers):
         _early.append(UnitProcess(settings))
         _early[-1].start()

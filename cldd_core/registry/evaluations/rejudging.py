@@ -22,7 +22,7 @@ from cldd_core.store.sealed import load_report
 
 
 def submit(db: Database, caller: Caller, earlier_id: str) -> Job:
-    """Once, at no look and at the same alpha. Every hold stands, so this can give no new pass."""
+    """Rejudge once, at the same alpha and without spending a look. Earlier holds are kept."""
     caller.require(Permission.SUBMIT)
     report_id = content_id("report", KIND, earlier_id, METRIC_REVISION)
     with db.read() as tx:
@@ -84,7 +84,7 @@ def _earlier(tx: sa.Connection, job: Job) -> tuple[EvaluationPlan, EarlierVerdic
             remedy="Name the report that `cldd gate` names, or use `cldd evaluate`.",
             code="not-rejudgeable",
         )
-    # A job that was still running at the upgrade was held for its frame's pin, which is about to move.
+    # Drop metric-revision holds: a job running during the upgrade got one, and rejudging lifts it.
     holds = {
         each["policy_digest"]: [code for code in each["reasons"] if code != reasons.METRIC_REVISION]
         for each in load_report(tx, job.report_id, "detail").document()["candidates"]

@@ -1,4 +1,4 @@
-"""Readying policies to be scored on some rows, and refusing those that could not be. Loads pandas."""
+"""Preparing policies for scoring, and refusing those that cannot be scored. Loads pandas."""
 
 from dataclasses import dataclass, field
 
@@ -58,8 +58,8 @@ class Scoring:
         )
 
     def score(self, model: ScoredPolicy) -> tuple[ScoredPolicy, Scored]:
-        """Score every row now, so that no fault can come after a charge. An ONNX model's scores are kept."""
-        # Whoever froze the policy had its files, and may have been a validator.
+        """Score every row before a look is charged, so that errors are free. ONNX scores are stored."""
+        # No access check: the files were checked when the policy was frozen, perhaps by a validator.
         stored = StoredInputs(self.db)
         if model.checkpoint.kind == "onnx":
             model = model.model_copy(update={"scores": self._keep(raw_scores(model, self.features, stored))})

@@ -103,7 +103,7 @@ def _plan(
     challengers: list[ScoredPolicy],
     incumbents: list[ScoredPolicy],
 ) -> EvaluationPlan:
-    """Everything that needs no label is settled here, before any charge."""
+    """Build the plan, running every check that needs no labels before a look is charged."""
     record, serving = sent.record, sent.serving
     scored = [scoring.score(challenger) for challenger in challengers]
     challengers, incumbents = (
@@ -246,7 +246,7 @@ def _require_outcomes(caller: Caller, record: Record, frame: Frame, batches: lis
 
 
 def _require_live_compared(db: Database, sent: _Submission, scored: list[ScoredPolicy]) -> None:
-    """The comparison cannot be added once the look is spent."""
+    """Require any comparison with the champion now, since it cannot be added after the look."""
     if sent.serving and sent.serving.policy_digest not in [each.policy_digest for each in scored]:
         with db.read() as tx:
             asking = standards.requiring_paired(tx, sent.record.frozen.series)
@@ -269,7 +269,7 @@ def _repeated(
     job = jobs.lookup(
         tx, candidates.report_holding(tx, entries) or content_id("report", KIND, sorted(entries))
     )
-    # An earlier report must not pass for a comparison that it does not hold.
+    # Refuse to reuse an earlier report that lacks the requested comparison.
     compared = [each.policy_digest for each in plan_of(tx, job).incumbents] if job else []
     if job and labels_read and any(policy.policy_digest not in compared for policy in sent.named):
         raise Conflict(
@@ -282,11 +282,11 @@ def _repeated(
 
 
 def _entries(sent: _Submission, challengers: list[ScoredPolicy], labels_read: bool) -> list[str]:
-    """Keyed by what decides acceptance, so neither a new name nor a reordered scores file is a new test."""
+    """Key each test by what decides acceptance, so renaming or reordering scores repeats no test."""
     request, record, labels = sent.request, sent.record, sent.record.labels
     view: object = None
     if request.provisional:
-        # It follows every label batch, and is filed by their number: a digest could be guessed.
+        # Each label batch gives a new key. Use their count, since a digest of labels could be guessed.
         view = [len(labels.blobs), day_of(record, request.as_of), request.incumbent_id, METRIC_REVISION]
     elif not labels_read:  # an amendment, or fewer candidates to share alpha, may change the answer
         view = [digest_of(record.frozen.manifest), len(challengers)]

@@ -17,7 +17,7 @@ from cldd_core.registry.frames.rows import load
 from cldd_core.store import ledger
 from cldd_core.store.database import Database
 
-# None of these can turn a verdict that has been given, so a look does not fix them.
+# These keys cannot change a verdict already given, so they may be amended after a look.
 ANY_TIME = {key for key in Manifest.model_fields if key.startswith(("confirm_", "accept_"))} | {
     "metric_revision"
 }
@@ -43,7 +43,7 @@ def amend(
 
 
 def change(db: Database, caller: Caller, record: Record, manifest: Manifest) -> None:
-    """Checks no role: a team may move the pin of a frame that judged it."""
+    """Apply a new manifest. No role is checked, since a team's rejudging updates the metric revision."""
     before = record.frozen.manifest
     changed = {key for key, value in manifest if value != getattr(before, key)}
     if not changed:
@@ -54,7 +54,7 @@ def change(db: Database, caller: Caller, record: Record, manifest: Manifest) -> 
     problems = list(frame_checks.problems(frame, manifest, batches, record.labels.maturity.as_of))
     if changed & {"metric_revision", "confirm_features"}:
         problems += filter(None, [frame_checks.leaks(frame, manifest, latest(len(frame), batches)[0])])
-    if problems and not caller.oversees:  # they speak of outcomes
+    if problems and not caller.oversees:  # the problems could reveal outcomes
         command = f"cldd frame amend {record.frozen.id} --set metric_revision={METRIC_REVISION}"
         raise Conflict(
             f"Frame {record.frozen.id} has something that a validator must confirm first.",
@@ -62,7 +62,7 @@ def change(db: Database, caller: Caller, record: Record, manifest: Manifest) -> 
             code="unconfirmed",
         )
     frame_checks.refuse(problems)
-    if "metric_revision" in changed:  # the first revision knew a loan by its ID, and in its own series only
+    if "metric_revision" in changed:  # the first revision checked reuse only by ID, within a series
         freezing.require_new_loans(db, frame, manifest, _frozen_before(db, record.frozen.id))
     obstacles = frame_checks.obstacles(frame, manifest)
     with ledger.locked(db) as tx:

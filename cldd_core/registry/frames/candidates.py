@@ -1,4 +1,4 @@
-"""Which report judges a team's rule on a frame, and what a later book does to that."""
+"""Finding the report on a team's policy and frame, and checking later books for overlap."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -42,7 +42,7 @@ def register(
 
 
 def carry_over(tx: sa.Connection, caller: Caller, earlier_id: str, report_id: str) -> None:
-    """Let a report stand for each candidate that an earlier one stood for."""
+    """Point the candidates of an earlier report at the report that replaces it."""
     for row in tx.execute(
         sa.select(candidates).where(candidates.c.report_id == earlier_id).order_by("seq")
     ).all():
@@ -53,7 +53,7 @@ def carry_over(tx: sa.Connection, caller: Caller, earlier_id: str, report_id: st
 def record_refusal(
     tx: sa.Connection, caller: Caller, team: str, frame_id: str, policy_digest: str, faults: list[str]
 ) -> None:
-    """So that the gate can say why there is no evaluation."""
+    """Record why an evaluation was refused, so that the gate can explain its absence."""
     if refusal(tx, team, frame_id, policy_digest) != faults:
         subject = content_id("refusal", team, frame_id, policy_digest)
         caller.record(
@@ -80,7 +80,7 @@ def newest_report(tx: sa.Connection, team: str, frame_id: str, policy_digest: st
 
 
 def report_holding(tx: sa.Connection, entries: Sequence[str]) -> str | None:
-    """A report in which all these were already tested, perhaps beside others."""
+    """Find a report that has already tested all these entries, perhaps with others."""
     among = sa.select(candidates.c.report_id).where(candidates.c.entry.in_(entries))
     complete = among.group_by(candidates.c.report_id).having(sa.func.count() == len(entries))
     found: str | None = tx.scalar(complete.order_by(sa.func.max(candidates.c.seq).desc()).limit(1))
@@ -92,7 +92,7 @@ def frames_tested_on(tx: sa.Connection, team: str) -> set[str]:
 
 
 def overlaps(db: Database, frame_ids: set[str], book_id: str, book: "Book") -> dict[str, str]:
-    """The frames that still count and that a new book shares loans or borrowers with, each with its fault."""
+    """Describe, by frame ID, how a new book overlaps each blind frame that counts at the gate."""
     from cldd_core.frames.integrity import KeyedRows, overlap
     from cldd_core.registry.frames.rows import rows_of
 

@@ -1,4 +1,4 @@
-"""What may leave a frame. Each read is in the ledger before its content is returned."""
+"""Reading a frame's features and outcomes. Each read is recorded in the ledger first."""
 
 from datetime import date
 

@@ -93,7 +93,7 @@ def in_force(tx: sa.Connection, latest: Record) -> Record:
         if (earlier := lookup(tx, record.frozen.predecessor)) is None:
             raise Tampered.of(f"Frame {record.frozen.predecessor}")
         record = earlier
-    # A frame on the first revision can pass nothing, and stored summaries of its series never name it.
+    # Never fall back to a first-revision frame: nothing passes on it, and stored summaries omit it.
     usable = (
         record.labels.mature
         and not record.unblinded
@@ -115,7 +115,7 @@ def require_blind(record: Record) -> None:
 
 
 def require_not_replaced(record: Record) -> None:
-    """Its loans live on in a blind frame, so what is free on a retired frame would expose them."""
+    """Refuse a replaced frame. Free evaluations on it would expose its blind replacement's loans."""
     if record.replaced_by:
         detail = f"Frame {record.frozen.id} was amended, and is now {record.replaced_by}."
         raise Conflict(detail, field="frame_id", remedy="Use that ID.", code="frame-replaced")
@@ -131,7 +131,7 @@ def counting(tx: sa.Connection, series: str) -> Counting | None:
 
 @contextmanager
 def changing(tx: sa.Connection, caller: Caller, series: str) -> Iterator[None]:
-    """Goes around every write that `counting` would see."""
+    """Wrap a write that affects `counting`: verify the series before it, and record its state after."""
     counting(tx, series)
     yield
     if after := _counting(tx, series):
@@ -177,7 +177,7 @@ def record_read(tx: sa.Connection, caller: Caller, frame: FrozenFrame, scope: Sc
 
 
 def unblind(tx: sa.Connection, caller: Caller, frame_id: str, reason: str, **facts: object) -> None:
-    """For good: the first reason stands."""
+    """Mark a frame as no longer blind, permanently. Only the first reason is recorded."""
     if (record := find(tx, frame_id)).unblinded is None:
         with changing(tx, caller, record.frozen.series):
             caller.record(tx, UNBLINDED, frame_id, None, reason=reason, **facts)

@@ -116,7 +116,7 @@ def _read(db: Database, file: Path, manifest: Manifest, replaced: str | None) ->
     del table
     pa.default_memory_pool().release_unused()
     rows_digest = _keyed(secret, storage.book_digest(frame.as_book()))
-    # The pin can move, so the ID does not depend on it.
+    # The metric revision can be amended, so it is left out of the ID.
     unpinned = manifest.model_copy(update={"metric_revision": FIRST_REVISION})
     parts = [rows_digest, digest(first.to_bytes()), unpinned, *filter(None, [replaced])]
     frame_id = content_id("frame", _keyed(secret, *parts))
@@ -226,7 +226,7 @@ def _labelling(
     read_as_good: list[str],
 ) -> Labelling:
     known = standing(frame, manifest, batches, as_of, final)
-    # Only what a verdict can depend on, and only once there can be one: until then it tells a team nothing.
+    # Hash the outcomes only once all are mature, so that earlier snapshots tell a team nothing.
     outcomes = digest(known.state.tobytes()) if known.all_mature else None
     return Labelling(
         mature=known.all_mature,
@@ -256,7 +256,7 @@ def _check_update(update: LabelUpdate, manifest: Manifest, before: Labelling) ->
 
 
 def _require_past(as_of: date | None) -> None:
-    if as_of and as_of > datetime.now(UTC).date() + timedelta(days=1):  # it may be tomorrow somewhere
+    if as_of and as_of > datetime.now(UTC).date() + timedelta(days=1):  # allow for time zones
         raise BadInput(f"{as_of} is in the future.", field="as_of", remedy="Give the day of the extract.")
 
 
@@ -266,5 +266,5 @@ def _secret(db: Database) -> bytes:
 
 
 def _keyed(secret: bytes, *parts: object) -> str:
-    """A digest that a team can compare with another, but not with a guess at the labels."""
+    """Make a keyed digest, so that a team cannot test guesses at the labels against it."""
     return "sha256:" + hmac.new(secret, canonical_bytes(parts), "sha256").hexdigest()

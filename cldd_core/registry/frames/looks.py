@@ -40,7 +40,7 @@ def previewed(tx: sa.Connection, frame: FrozenFrame, team: str) -> set[str]:
 
 
 def require_unseen(tx: sa.Connection, frame: FrozenFrame) -> None:
-    """Criteria chosen after a model's figures, even provisional ones, could be fitted to that model."""
+    """Refuse once any model has figures, even provisional ones: criteria could be tuned to it."""
     reads = events.every(tx, frame.id, READ)
     if spent_on(tx, frame) or any(
         read["scope"] == "provisional" and read["policy_digests"] for read in reads

@@ -49,7 +49,7 @@ def import_exposures(db: Database, caller: Caller, frame_id: str, given: Exposur
 
 
 def shown(tx: sa.Connection, caller: Caller, record: Record) -> StoredFrame:
-    """Notes and reasons may speak of outcomes, so a team gets neither."""
+    """Describe a frame for the caller. Teams get no notes or reasons, which could reveal outcomes."""
     frozen, labels = record.frozen, record.labels
     spent, left = looks.spent_and_left(tx, frozen)
     later = sa.select(frames.c.id).where(frames.c.series == frozen.series).order_by(frames.c.seq.desc())

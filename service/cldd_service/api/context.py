@@ -48,7 +48,7 @@ def service_of(request: Request) -> Service:
 
 
 class _GuardedRoute(APIRoute):
-    """Checks the token and role before the body is read, so that a stranger cannot make us spool 512 MiB."""
+    """Checks the token and role first, so that a refused caller's upload is never spooled to disk."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()

@@ -40,7 +40,7 @@ class Edge:
             self._observe(scope, reply, time.perf_counter() - started)
 
     def _observe(self, scope: Scope, reply: "_Reply", seconds: float) -> None:
-        # The route's pattern, never the address as it was sent: that may hold anything.
+        # Log the route's pattern, since the raw address could hold sensitive text.
         route = getattr(scope.get("route"), "path", "other")
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
         self._metrics.count_request(method, route, reply.status, seconds)
@@ -65,7 +65,7 @@ class _Reply:
         if message["type"] == "http.response.start":
             self.status = message["status"]
             plain = Headers(raw=message["headers"]).get("content-type", "").startswith("text/plain")
-            if self.status == 413 and plain:  # the framework's body limit answers past our handlers
+            if self.status == 413 and plain:  # the framework's body limit bypasses our error handlers
                 problem = problems.response_to(HTTPException(413, "The request is too large"))
                 message["headers"], self._replacement = problem.raw_headers, bytes(problem.body)
             headers = MutableHeaders(scope=message)

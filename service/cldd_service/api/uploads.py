@@ -15,7 +15,7 @@ MAX_UPLOAD_BYTES = MAX_FILE_BYTES + 2**20  # the file, and the form around it
 
 @contextmanager
 def on_disk(upload: UploadFile) -> Iterator[Path]:
-    """The upload under a name of our own choosing, for readers that want a path."""
+    """Save an upload under a name that the service chooses, for readers that need a path."""
     with tempfile.TemporaryDirectory(prefix="cldd-") as folder:
         path = Path(folder, "upload")
         with path.open("wb") as copy:

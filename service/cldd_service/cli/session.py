@@ -82,7 +82,7 @@ def document(answered: object) -> Document:
 
 
 def answer(content: object, as_json: bool, show: Callable[[Any], None]) -> Document:
-    """Print an answer for a program or for a person."""
+    """Print an answer as JSON or as readable text."""
     if as_json:
         typer.echo(json.dumps(content, separators=(",", ":")))
     else:
@@ -91,7 +91,7 @@ def answer(content: object, as_json: bool, show: Callable[[Any], None]) -> Docum
 
 
 def printable(value: object) -> str:
-    """Users' text with anything that a terminal would obey spelt out."""
+    """Escape terminal control characters in text that came from users."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
 
 

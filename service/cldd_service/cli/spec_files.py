@@ -18,7 +18,7 @@ def read_spec(path: Path) -> dict[str, Any]:
 
 
 def keywords(spec: dict[str, Any], needed: str | None = None) -> dict[str, Any]:
-    """A spec as the keyword arguments of a client's method, with the service's errors instead of Python's."""
+    """Turn a spec into a client method's keyword arguments, raising service errors for bad keys."""
     if needed and needed not in spec:
         raise BadInput("Field required.", field=needed, remedy="Add it.", code="invalid-spec")
     for key in spec.keys() & {"self", "table", "frame"}:

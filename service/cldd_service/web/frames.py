@@ -23,6 +23,6 @@ def get_frame(request: Request, db: Db, caller: Who, frame_id: Id) -> Response:
 
 @router.post("/frames/{frame_id}")
 def open_outcomes(request: Request, db: Db, caller: Who, frame_id: Id) -> Response:
-    """A post, since the ledger records it: following a link must not count as a look."""
+    """This is a POST because the ledger records it: following a link must not reveal outcomes."""
     section = maturity_section(disclosure.maturity(db, caller, frame_id))
     return show(request, "frame.html", frame=status.get(db, caller, frame_id), sections=[section])

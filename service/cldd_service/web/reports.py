@@ -31,7 +31,7 @@ def get_report(request: Request, db: Db, caller: Who, report_id: Id) -> Response
 
 @router.post("/reports/{report_id}")
 def open_detail(request: Request, db: Db, caller: Who, report_id: Id) -> Response:
-    """A post, since the ledger records it: following a link must not count as a look."""
+    """This is a POST because the ledger records it: following a link must not reveal the detail."""
     return show(request, "sealed.html", sheet=sheet(*_with_detail(db, caller, report_id)))
 
 
