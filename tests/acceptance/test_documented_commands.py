@@ -13,7 +13,7 @@ from cldd_service.cli import app
 from tests.support.service import CONSTANT, SOUND, quick_standard
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(page, language):
@@ -52,18 +52,20 @@ def test_ten_lines_of_python_do_the_same(reader):
 
 def test_the_tutorial(reader):
     reader.serve()
-    assert "eligible:registry-review" in paste(reader, ["bash", "-e"], blocks("docs/tutorial.md", "sh"))
+    assert "eligible:registry-review" in paste(reader, ["bash", "-e"], blocks("docs/start/tutorial.md", "sh"))
     assert all((reader.folder / name).stat().st_size for name in ("sweep.csv", "qualification.html"))
 
 
 def test_the_holdout_page_goes_from_a_file_to_a_gate_answer(reader):
-    said = paste(reader, ["bash", "-e"], blocks("docs/holdouts.md", "sh"))
+    said = paste(reader, ["bash", "-e"], blocks("docs/tasks/holdouts.md", "sh"))
     assert "Look: 1 of 1" in said
     assert "eligible:registry-review" in said
 
 
 def test_the_python_page(reader):
-    assert paste(reader, [sys.executable], blocks("docs/python.md", "python")).startswith("5960 1189 []")
+    assert paste(reader, [sys.executable], blocks("docs/reference/python.md", "python")).startswith(
+        "5960 1189 []"
+    )
 
 
 def test_the_pipeline_step_passes_only_an_eligible_policy(shell):
@@ -73,7 +75,7 @@ def test_the_pipeline_step_passes_only_an_eligible_policy(shell):
     edited = shell.spec("edited.json", {"name": "p", "recipe": CONSTANT})
     developer = shell.run("token", "create", "--role", "developer", "--team", "cards").stdout.strip()
     report = shell.json("qualify", sound, "--standard", "quick", CLDD_TOKEN=developer)["id"]
-    shell.env["CLDD_TOKEN"] = paste(shell, ["bash", "-e"], blocks("docs/pipelines.md", "sh")).strip()
+    shell.env["CLDD_TOKEN"] = paste(shell, ["bash", "-e"], blocks("docs/tasks/pipelines.md", "sh")).strip()
 
     step = ROOT / "examples/release-gate.sh"
     paste(shell, ["bash"], f"bash {step} {sound} quick")
@@ -81,7 +83,7 @@ def test_the_pipeline_step_passes_only_an_eligible_policy(shell):
     assert "hold:no-report" in paste(shell, ["bash"], f"bash {step} {edited} quick", status=1)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page
@@ -96,14 +98,14 @@ def test_the_reference_lists_exactly_the_commands_that_exist():
         below = getattr(command, "commands", {})
         return [f"{name} {rest}".strip() for name, each in below.items() for rest in names(each)] or [""]
 
-    table = (ROOT / "docs/reference.md").read_text().split("## Routes")[0]
+    table = (ROOT / "docs/reference/commands.md").read_text().split("## Routes")[0]
     listed = re.findall(r"`([^`]+)`", "".join(re.findall(r"^\| `[^|]*", table, re.M)))
     assert sorted(listed) == sorted(names(get_command(app)))
 
 
 def test_the_readme_quotes_the_figures_of_the_pages_that_it_links():
     readme, speed, recipes = (
-        (ROOT / page).read_text() for page in ("README.md", "docs/speed.md", "docs/recipes.md")
+        (ROOT / page).read_text() for page in ("README.md", "docs/speed.md", "docs/tasks/recipes.md")
     )
     ratios = dict(re.findall(r"`cldd sweep` with `(.*?)` \|.*?\| ([\d.]+) \|", speed))
     assert f"[{float(ratios['xgboost']):.1f} times as fast]" in readme
