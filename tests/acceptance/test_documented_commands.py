@@ -89,7 +89,8 @@ def test_every_link_leads_somewhere(page):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+            prose = re.sub(r"^```.*?^```", "", linked.read_text(), flags=re.M | re.S)
+            headings = re.findall(r"^#+ (.*)", prose, re.M)
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
 
 
@@ -98,7 +99,7 @@ def test_the_reference_lists_exactly_the_commands_that_exist():
         below = getattr(command, "commands", {})
         return [f"{name} {rest}".strip() for name, each in below.items() for rest in names(each)] or [""]
 
-    table = (ROOT / "docs/reference/commands.md").read_text().split("## Routes")[0]
+    table = (ROOT / "docs/reference/commands.md").read_text()
     listed = re.findall(r"`([^`]+)`", "".join(re.findall(r"^\| `[^|]*", table, re.M)))
     assert sorted(listed) == sorted(names(get_command(app)))
 
