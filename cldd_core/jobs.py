@@ -5,18 +5,13 @@ The three functions are pure, so workers may run units in any order, on any mach
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from threadpoolctl import threadpool_limits
 
 from cldd_core.books.book import Book
 from cldd_core.errors import NotFound
 from cldd_core.spec import Spec
-
-Plan = TypeVar("Plan", bound=Spec)
-Unit = TypeVar("Unit", bound=Spec)
-Result = TypeVar("Result", bound=Spec)
-Body = TypeVar("Body", bound=Spec)
 
 Cell = str | int | float | bool | None
 
@@ -34,7 +29,7 @@ class Whole(Spec):
 
 
 @dataclass(frozen=True)
-class Findings(Generic[Body]):
+class Findings[Body: Spec]:
     report: Body
     """The kind's own fields, `request` and `seeds` among them. Sealing adds the rest of `Report`."""
     rows: Sequence[Mapping[str, Cell]]
@@ -44,7 +39,7 @@ class Findings(Generic[Body]):
 
 
 @dataclass(frozen=True)
-class JobKind(Generic[Plan, Unit, Result, Body]):
+class JobKind[Plan: Spec, Unit: Spec, Result: Spec, Body: Spec]:
     plan: type[Plan]
     unit: type[Unit]
     result: type[Result]

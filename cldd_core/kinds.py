@@ -100,6 +100,6 @@ KINDS = {
 REQUESTS = {kind.request.name: kind.request for kind in KINDS.values()}
 
 
-def job_kind(name: str) -> "JobKind[Any, Any, Any, Any]":
+def job_kind(name: str) -> JobKind[Any, Any, Any, Any]:
     kind: JobKind[Any, Any, Any, Any] = resolve_name(KINDS[name].job)
     return kind

@@ -78,12 +78,12 @@ def comparable(first: pd.DataFrame, second: pd.DataFrame) -> bool:
     return 2 * sum(map(alike, columns)) > len(columns)
 
 
-def _shared(first: "pd.Series[Any]", second: "pd.Series[Any]") -> SharedColumn:
+def _shared(first: pd.Series[Any], second: pd.Series[Any]) -> SharedColumn:
     if first.dtype != "category" and second.dtype != "category":
         return SharedColumn(first.to_numpy(), second.to_numpy(), ordered=True)
     codes: dict[str, int] = {}
 
-    def coded(values: "pd.Series[Any]") -> Floats:
+    def coded(values: pd.Series[Any]) -> Floats:
         places, levels = (
             (values.cat.codes, values.cat.categories) if values.dtype == "category" else pd.factorize(values)
         )
@@ -93,9 +93,7 @@ def _shared(first: "pd.Series[Any]", second: "pd.Series[Any]") -> SharedColumn:
     return SharedColumn(coded(first), coded(second), ordered=False)
 
 
-def _renamed(
-    ours: Mapping[str, "pd.Series[Any]"], theirs: Mapping[str, "pd.Series[Any]"]
-) -> list[SharedColumn]:
+def _renamed(ours: Mapping[str, pd.Series[Any]], theirs: Mapping[str, pd.Series[Any]]) -> list[SharedColumn]:
     """Columns of numbers that are each other's nearest in distribution. A wrong pair only matches nothing."""
     from scipy.spatial.distance import cdist
 

@@ -18,8 +18,8 @@ class Book:
     """Funded and resolved. A decline or an open loan is never known."""
     bad: NDArray[np.bool_]
     """Meaningful only where `known`; false elsewhere."""
-    ids: "pd.Series[str] | None" = None
-    entities: "pd.Series[str] | None" = None
+    ids: pd.Series[str] | None = None
+    entities: pd.Series[str] | None = None
     amount: NDArray[np.float64] | None = None
     decided_at: NDArray[np.datetime64] | None = None
     telling: tuple[str, ...] = ()

@@ -52,7 +52,7 @@ class Table:
         remedy += f"Name one of {listed(list(self.columns), 50)}."
         raise BadInput(f"There is no column {quoted(name)}.", field=option, remedy=remedy, code="no-column")
 
-    def only(self, keep: NDArray[np.bool_]) -> "Table":
+    def only(self, keep: NDArray[np.bool_]) -> Table:
         """Some of the rows. Messages still give their places in the file, and notes are shared."""
         if keep.all():
             return self

@@ -11,7 +11,7 @@ from cldd_core.stats.arrays import Index
 from cldd_core.tidy import FORMULA
 
 
-def positions(table: Table, name: str, ids: "pd.Series[str]") -> Index:
+def positions(table: Table, name: str, ids: pd.Series[str]) -> Index:
     """Where each of a table's IDs is among `ids`, or -1. They may be spelled as the download has them."""
     given, plain = pa.array(identifiers(table, name, unique=True)), pa.array(ids)
     found = np.asarray(pc.index_in(given, plain).fill_null(-1), np.intp)

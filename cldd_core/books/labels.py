@@ -126,7 +126,7 @@ def outcome_values(table: Table, name: str, funded: Mask, bad: Sequence[str]) ->
     )
 
 
-def identifiers(table: Table, name: str, *, unique: bool = False) -> "pd.Series[str]":
+def identifiers(table: Table, name: str, *, unique: bool = False) -> pd.Series[str]:
     """IDs as text, so that `007`, `7` and `NA` are three of them."""
     column = table.columns[name]
     if pa.types.is_floating(column.type):

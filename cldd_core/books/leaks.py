@@ -84,7 +84,7 @@ class Screen:
         self._amount = None if amount is None else np.where(amount > 0, amount, np.nan)
 
     @classmethod
-    def of_sample(cls, bad: Mask, sizes: tuple[int, int]) -> "Screen":
+    def of_sample(cls, bad: Mask, sizes: tuple[int, int]) -> Screen:
         """For some of the loans of a table that has `sizes` bad and good ones."""
         everyone = np.ones(len(bad), bool)
         screen = cls(everyone, everyone, bad)

@@ -22,7 +22,7 @@ _SAMPLE = 1000
 class Keys:
     """A column of IDs."""
 
-    written: "pd.Series[str]"
+    written: pd.Series[str]
     of_rows: bool
     """Whether they identify the rows, and not borrowers who may have several."""
 
@@ -51,7 +51,7 @@ class Keys:
             return None
         return np.asarray(pc.utf8_lpad(self.bare, 1, "0").cast(pa.int64()))
 
-    def extends(self, other: "Keys") -> bool:
+    def extends(self, other: Keys) -> bool:
         """Whether these could be the others with something added to each, such as `v2/`."""
         (before, after), (others_before, others_after) = self.affixes, other.affixes
         return (

@@ -60,12 +60,12 @@ def _present(book: Book, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: getattr(book, name) for name in names if getattr(book, name) is not None}
 
 
-def _stored(feature: "pd.Series[Any]") -> pa.Array:
+def _stored(feature: pd.Series[Any]) -> pa.Array:
     # As a plain array, floats keep their NaN and need no copy.
     return pa.array(feature if feature.dtype == "category" else feature.to_numpy())
 
 
-def _feature_hash(feature: "pd.Series[Any]") -> object:
+def _feature_hash(feature: pd.Series[Any]) -> object:
     if feature.dtype != "category":
         return _array_hash(feature.to_numpy())
     return [[fold(level) for level in feature.cat.categories], _array_hash(feature.cat.codes.to_numpy())]
@@ -79,7 +79,7 @@ def _array_hash(values: NDArray[Any]) -> str:
     return hashlib.sha256(numbers.data).hexdigest()
 
 
-def _text_hash(values: "pd.Series[str]") -> object:
+def _text_hash(values: pd.Series[str]) -> object:
     texts = pa.table({"text": values}).column(0).cast(pa.large_string()).combine_chunks()
     joined = pc.binary_join(pa.LargeListArray.from_arrays([0, len(texts)], texts), pa.scalar("", texts.type))
     return [

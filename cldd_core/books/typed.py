@@ -64,7 +64,7 @@ def from_frame(frame: pd.DataFrame, options: TableOptions) -> Table:
     return _table(names, [_arrow(column) for column in series], options, [])
 
 
-def _arrow(column: "pd.Series[Any]") -> pa.ChunkedArray:
+def _arrow(column: pd.Series[Any]) -> pa.ChunkedArray:
     if isinstance(column.dtype, pd.SparseDtype):
         column = pd.Series(column.to_numpy())
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -73,7 +73,7 @@ def _arrow(column: "pd.Series[Any]") -> pa.ChunkedArray:
         values = pa.table({"values": pa.array(column, from_pandas=True)}).column(0)
         if not pa.types.is_nested(values.type) and not isinstance(values.type, pa.BaseExtensionType):
             return values
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         pass  # Mixed or unusual objects are read as the text they print.
     return pa.chunked_array(
         [pa.array(column.map(str, na_action="ignore").astype(object), pa.string(), from_pandas=True)]

@@ -1,7 +1,5 @@
 """Adding and listing books and policies."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from cldd_core.client.calls import Calls, Ref, in_path

@@ -73,7 +73,7 @@ class Calls:
         headers = {"Content-Type": "application/json"}
         return self.connection.post(path, content=as_json(body), headers=headers, repeatable=repeatable)
 
-    def _upload(self, path: str, table: "TableSource | None", form: Mapping[str, object]) -> Response:
+    def _upload(self, path: str, table: TableSource | None, form: Mapping[str, object]) -> Response:
         with nullcontext() if table is None else as_file(table) as file:
             return self.connection.post(path, data=form, files=None if file is None else {"file": file})
 

@@ -1,7 +1,5 @@
 """Recipes from the estimators that a team already has. What cannot be carried over is refused."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Testing a recipe under simulated selection."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from cldd_core.client.calls import Calls, Ref, id_of

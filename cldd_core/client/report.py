@@ -1,14 +1,12 @@
 """A handle on a report, usable as soon as its job is submitted."""
 
-from __future__ import annotations
-
 import html
 import json
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from cldd_core.client.connection import Connection
 from cldd_core.client.tables import from_csv
@@ -18,11 +16,10 @@ if TYPE_CHECKING:
 
     from cldd_core.records.job import Job
 
-Body = TypeVar("Body", covariant=True)
 SEALED = "cldd_core.records.job:SealedReport"
 
 
-class Report(Generic[Body]):
+class Report[Body]:
     """Reading any part of it waits until it is sealed, and raises `JobFailed` if it never will be."""
 
     def __init__(self, connection: Connection, report_id: str, body: str = SEALED) -> None:

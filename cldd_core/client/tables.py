@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, TypeAlias
+from typing import IO, TYPE_CHECKING
 
 from cldd_core.errors import BadInput
 
 if TYPE_CHECKING:
     import pandas as pd
 
-TableSource: TypeAlias = "pd.DataFrame | str | PathLike[str]"
+type TableSource = "pd.DataFrame | str | PathLike[str]"
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def as_file(table: TableSource) -> Iterator[IO[bytes]]:
         raise BadInput(f"There is no file {str(table)!r}.", field="file", remedy="Check the path.")
 
 
-def _parquet(frame: "pd.DataFrame") -> IO[bytes]:
+def _parquet(frame: pd.DataFrame) -> IO[bytes]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -40,7 +40,7 @@ def _parquet(frame: "pd.DataFrame") -> IO[bytes]:
     return file
 
 
-def from_csv(content: bytes, ids_first: bool = False) -> "pd.DataFrame":
+def from_csv(content: bytes, ids_first: bool = False) -> pd.DataFrame:
     """Read a CSV file from the service, removing the escapes that guard against spreadsheet formulas."""
     import pandas as pd
 

@@ -22,8 +22,8 @@ _NUMBERS = ("weight", "explore_probability", "incumbent_pd", "reviewed")
 class Frame:
     """In order of ID, so that nothing is left of the order of the file."""
 
-    ids: "pd.Series[str]"
-    entities: "pd.Series[str] | None"
+    ids: pd.Series[str]
+    entities: pd.Series[str] | None
     features: pd.DataFrame
     slices: pd.DataFrame
     approved: Flags
@@ -65,7 +65,7 @@ class Frame:
         )
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Frame":
+    def from_bytes(cls, content: bytes) -> Frame:
         book = storage.from_bytes(content)
         table = book.features
 
@@ -89,7 +89,7 @@ class Frame:
         )
 
 
-def entity_codes(entities: "pd.Series[str] | None", rows: int) -> Index:
+def entity_codes(entities: pd.Series[str] | None, rows: int) -> Index:
     return np.arange(rows) if entities is None else pd.factorize(entities)[0]
 
 

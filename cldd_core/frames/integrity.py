@@ -26,7 +26,7 @@ class KeyedRows:
     entities: Keys | None = None
 
     @classmethod
-    def of(cls, table: Book | Frame, own_ids: bool = True) -> "KeyedRows":
+    def of(cls, table: Book | Frame, own_ids: bool = True) -> KeyedRows:
         """`own_ids` is false for a frame whose rows the service numbered."""
         ids, entities = table.ids if own_ids else None, table.entities
         return cls(
@@ -36,7 +36,7 @@ class KeyedRows:
         )
 
     @classmethod
-    def of_frame(cls, frame: Frame, manifest: Manifest) -> "KeyedRows":
+    def of_frame(cls, frame: Frame, manifest: Manifest) -> KeyedRows:
         return cls.of(frame, own_ids=manifest.columns.id is not None)
 
 

@@ -34,7 +34,7 @@ class Events:
     event_at: Days
     known_at: Days
 
-    def take(self, chosen: Flags | Index) -> "Events":
+    def take(self, chosen: Flags | Index) -> Events:
         return Events(**{name: values[chosen] for name, values in vars(self).items()})
 
     def to_bytes(self) -> bytes:
@@ -44,7 +44,7 @@ class Events:
         return content.getvalue()
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Events":
+    def from_bytes(cls, content: bytes) -> Events:
         stream = io.BytesIO(content)
         return cls(*(np.load(stream) for _ in range(4)))
 

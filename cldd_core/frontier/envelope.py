@@ -57,7 +57,7 @@ class _Path:
     failed: Round | None
 
     @classmethod
-    def of(cls, replicate: Replicate, trial: Trial) -> "_Path":
+    def of(cls, replicate: Replicate, trial: Trial) -> _Path:
         rule = decision_rule(trial.limits)
         held = list(takewhile(lambda played: not rule.failures(played.grades[0]), replicate.rounds))
         return cls(

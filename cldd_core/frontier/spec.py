@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, PlainSerializer, field_validator, model_validator
 
@@ -15,7 +15,6 @@ from cldd_core.worlds.spec import MIN_APPLICANTS, FlatWorld, NonlinearWorld, Scm
 MAX_WORK = 200_000_000
 """The most that worlds x replicates x severities x levers x applicants may come to."""
 
-Item = TypeVar("Item")
 
 # Rounded, so that 0.1 + 0.2 from a script is the grid point 0.3.
 Severity = Annotated[Share, AfterValidator(lambda severity: abs(round(severity, 6)))]
@@ -23,7 +22,7 @@ Replicates = Annotated[int, Field(ge=1, le=1000)]
 Seed = Annotated[int, Field(ge=0, lt=2**53)]
 
 
-def distinct(items: Sequence[Item]) -> Sequence[Item]:
+def distinct[Item](items: Sequence[Item]) -> Sequence[Item]:
     for position, item in enumerate(items):
         if item in items[:position]:
             raise ValueError(f"Entries {items.index(item) + 1} and {position + 1} are the same")

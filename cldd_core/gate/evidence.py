@@ -1,7 +1,7 @@
 """What the gate is told: sealed reports whose digests have been checked, and a frame's present state."""
 
 from dataclasses import dataclass
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, StrictBool, ValidationError
 
@@ -141,8 +141,5 @@ class Evidence:
         return state.live_digest not in (None, self.policy.policy_digest, *report.compared_with)
 
 
-Kind = TypeVar("Kind")
-
-
-def present(found: object, kind: type[Kind]) -> Kind | None:
+def present[Kind](found: object, kind: type[Kind]) -> Kind | None:
     return found if isinstance(found, kind) else None

@@ -56,7 +56,7 @@ def verify(file: bytes, expected_digest: str | None = None) -> PacketVerificatio
     try:
         packet = json.loads(file)
         recognised = packet["format"] == FORMAT
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         recognised = False
     if not recognised:
         raise BadInput("This is not a release packet.", field="FILE", remedy="Export one with `cldd packet`.")
@@ -69,7 +69,7 @@ def verify(file: bytes, expected_digest: str | None = None) -> PacketVerificatio
             faults.append("The packet does not have the digest that was expected.")
         content = Content.model_validate(packet["content"])
         faults.extend(_faults(content))
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         faults.append("A part of the packet is missing or malformed.")
     return PacketVerification(
         ok=not faults,

@@ -3,8 +3,6 @@
 Parameters carry the library's own names. Defaults are filled in, so equal recipes have equal bytes.
 """
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from collections.abc import Mapping

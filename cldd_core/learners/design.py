@@ -26,7 +26,7 @@ LARGEST = 1e30  # keeps a sum of squares finite
 class Design:
     """A text column becomes an indicator for each common level, so its rare levels are pooled."""
 
-    def __init__(self, features: pd.DataFrame, like: "Design | None" = None):
+    def __init__(self, features: pd.DataFrame, like: Design | None = None):
         """With `like`, use that design's levels, bins and scales, so that its models apply here."""
         self._features, self._like = features, like
         self._narrowed: dict[tuple[str, ...], Design] = {}
@@ -49,10 +49,10 @@ class Design:
     def __len__(self) -> int:
         return len(self._features)
 
-    def rows(self, index: Index | None = None) -> "Rows":
+    def rows(self, index: Index | None = None) -> Rows:
         return Rows(self, slice(None) if index is None else index)
 
-    def only(self, names: tuple[str, ...]) -> "Design":
+    def only(self, names: tuple[str, ...]) -> Design:
         if names not in self._narrowed:
             like = self._like.only(names) if self._like else None
             self._narrowed[names] = Design(self._features[list(names)], like)
@@ -118,10 +118,10 @@ class Rows:
     def scaled(self) -> Matrix:
         return self.design.scaled[self.index]
 
-    def only(self, names: tuple[str, ...] | None) -> "Rows":
+    def only(self, names: tuple[str, ...] | None) -> Rows:
         return Rows(self.design.only(names), self.index) if names else self
 
-    def take(self, positions: Index) -> "Rows":
+    def take(self, positions: Index) -> Rows:
         return Rows(self.design, np.arange(len(self.design))[self.index][positions])
 
 

@@ -1,7 +1,5 @@
 """LightGBM's boosted trees."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field

@@ -1,7 +1,5 @@
 """scikit-learn's logistic regression."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field

@@ -1,7 +1,5 @@
 """The bounds on learners' parameters."""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field

@@ -1,7 +1,5 @@
 """scikit-learn's random forest."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING, Literal
 

@@ -1,7 +1,5 @@
 """scikit-learn's histogram gradient boosting."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field

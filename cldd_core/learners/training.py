@@ -24,7 +24,7 @@ class Training:
     bad: Flags
     weight: Floats | None = None
 
-    def take(self, positions: Index) -> "Training":
+    def take(self, positions: Index) -> Training:
         weight = None if self.weight is None else self.weight[positions]
         return Training(self.rows.take(positions), self.bad[positions], weight)
 

@@ -1,7 +1,5 @@
 """XGBoost's histogram trees."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field

@@ -114,7 +114,7 @@ def _run(
                 timeout=4 * seconds,  # the limit is on CPU time; this ends a child that only waits
                 check=True,
             )
-        except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+        except subprocess.TimeoutExpired, subprocess.CalledProcessError:
             pass
         else:
             if not (refusal := folder / "refusal.txt").exists():

@@ -43,7 +43,7 @@ def raw_scores(table: Table, scale: Scale) -> Floats:
     return scores
 
 
-def read_scores(content: bytes, id_name: str, ids: "pd.Series[str]", scale: Scale) -> Floats:
+def read_scores(content: bytes, id_name: str, ids: pd.Series[str], scale: Scale) -> Floats:
     """One score for each of `ids`, in their order."""
     with table_in(content, [id_name, score_name(scale)]) as table:
         name = table.find(id_name, "scores")

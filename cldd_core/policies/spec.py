@@ -30,7 +30,7 @@ class Policy(Spec):
             return None
         return digest_of([self.checkpoint.model_dump(exclude={"sample_digest"}), self.decision])
 
-    def stored(self, policy_id: str, team: str) -> "StoredPolicy":
+    def stored(self, policy_id: str, team: str) -> StoredPolicy:
         return StoredPolicy(**dict(self), id=policy_id, team=team, policy_digest=self.acceptance_digest())
 
     @field_validator("recipe")

@@ -1,7 +1,7 @@
 """Gathering the gate's evidence. Every look-up is by key, so its cost does not grow with the registry."""
 
 from functools import lru_cache
-from typing import TypeVar, cast
+from typing import cast
 
 import sqlalchemy as sa
 
@@ -32,8 +32,6 @@ from cldd_core.store.holdout_tables import gate_readers
 from cldd_core.store.sealed import Sealed, load_report
 
 _HAS_READ = sa.select(gate_readers.c.id).where(gate_readers.c.id == sa.bindparam("id"))
-
-Read = TypeVar("Read", bound=Excerpt)
 
 
 def ask(db: Database, caller: Caller, policy: str | Policy, standard: str) -> GateAnswer:
@@ -104,7 +102,7 @@ def _evaluation(tx: sa.Connection, policy: StoredPolicy, frame_id: str) -> Evalu
     return _sealed(tx, Evaluation, report_id, policy.team, absent)
 
 
-def _sealed(
+def _sealed[Read: Excerpt](
     tx: sa.Connection, kind: type[Read], report_id: str | None, team: str, absent: str
 ) -> Read | Missing:
     job = jobs.lookup(tx, report_id) if report_id else None
@@ -118,7 +116,7 @@ def _sealed(
         return Missing(str(error))
 
 
-def _parsed(kind: type[Read], sealed: Sealed) -> Read | Missing:
+def _parsed[Read: Excerpt](kind: type[Read], sealed: Sealed) -> Read | Missing:
     return cast("Read | Missing", _excerpt(kind, sealed))
 
 

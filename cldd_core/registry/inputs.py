@@ -22,14 +22,14 @@ class StoredInputs:
         self._db = db
         self._parsed = lru_cache(BOOKS_KEPT_PARSED)(self._parse)
 
-    def book(self, book_id: str, /) -> "Book":
+    def book(self, book_id: str, /) -> Book:
         return self._parsed(book_id)
 
     def blob(self, digest: str, /) -> bytes:
         with self._db.read() as tx:
             return blobs.get(tx, digest)
 
-    def _parse(self, book_id: str) -> "Book":
+    def _parse(self, book_id: str) -> Book:
         from cldd_core.books.storage import from_bytes
 
         with self._db.read() as tx:

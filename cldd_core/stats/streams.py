@@ -13,7 +13,7 @@ class Streams:
     seed: int
     path: tuple[str | int, ...] = ()
 
-    def under(self, *names: str | int) -> "Streams":
+    def under(self, *names: str | int) -> Streams:
         return Streams(self.seed, (*self.path, *names))
 
     def rng(self, purpose: str) -> np.random.Generator:

@@ -25,7 +25,7 @@ class Linearised:
     value: float
     influence: Floats
 
-    def __sub__(self, other: "Linearised") -> "Linearised":
+    def __sub__(self, other: Linearised) -> Linearised:
         return Linearised(self.value - other.value, self.influence - other.influence)
 
     def interval(self, cluster: Index) -> tuple[float, float] | None:

@@ -72,7 +72,7 @@ def _engine(url: str) -> sa.Engine:
     try:
         parsed = sa.make_url(url)
         backend = parsed.drivername if parsed.database not in (None, "", ":memory:") else None
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         backend = None
     if backend in ("postgresql", "postgresql+psycopg"):
         return sa.create_engine(url, pool_pre_ping=True, connect_args=_POSTGRES_CONNECTION, **_POOL)

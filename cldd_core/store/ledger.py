@@ -47,6 +47,6 @@ def intact_entry(row: sa.Row[Any]) -> dict[str, Any] | None:
     try:
         entry: dict[str, Any] = json.loads(row.body)
         indexed = (entry["seq"], entry["team"], entry["action"], entry["subject"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return None
     return entry if indexed == (row.seq, row.team, row.action, row.subject) else None

@@ -5,7 +5,6 @@ for the gate. So each change also records a digest of the resulting state, which
 """
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import sqlalchemy as sa
 
@@ -15,8 +14,6 @@ from cldd_core.store import events, ledger
 
 NOTED = "state.witnessed"
 
-State = TypeVar("State")
-
 
 def note(tx: sa.Connection, actor: str, subject: str, summary: object) -> None:
     """Record a state's digest. Call it inside `ledger.locked`, after `confirmed` on the earlier state."""
@@ -24,7 +21,7 @@ def note(tx: sa.Connection, actor: str, subject: str, summary: object) -> None:
         ledger.append(tx, actor, NOTED, subject, None, {"digest": digest_of(summary)})
 
 
-def confirmed(
+def confirmed[State](
     tx: sa.Connection,
     subject: str,
     read: Callable[[], State | None],

@@ -11,9 +11,7 @@ if TYPE_CHECKING:
     from cldd_core.jobs import Findings, JobKind
 
 
-def run_study(
-    spec: Study | Mapping[str, object], books: Mapping[str, "Book"] | None = None
-) -> "Findings[Any]":
+def run_study(spec: Study | Mapping[str, object], books: Mapping[str, Book] | None = None) -> Findings[Any]:
     """Run a study in this process. `books` holds each book that it names under its `book_id`."""
     from cldd_core.jobs import InMemory  # loads pandas, which a request for a study does not need
 

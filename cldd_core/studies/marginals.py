@@ -32,7 +32,7 @@ def within(
     )
 
 
-def compare(name: str, book: "pd.Series[float]", world: "pd.Series[float]") -> Iterator[FidelityCheck]:
+def compare(name: str, book: pd.Series[float], world: pd.Series[float]) -> Iterator[FidelityCheck]:
     yield within(name, "missing-share", book.isna().mean(), world.isna().mean(), SHARE_TOLERANCE)
     book, world = book.dropna(), world.dropna()
     if book.empty:
@@ -45,11 +45,11 @@ def compare(name: str, book: "pd.Series[float]", world: "pd.Series[float]") -> I
         yield from _quantiles(name, _finite(book), _finite(world))
 
 
-def _finite(column: "pd.Series[float]") -> Floats:
+def _finite(column: pd.Series[float]) -> Floats:
     return np.clip(column.to_numpy(float), -1e150, 1e150)  # keeps the variance finite
 
 
-def _worst_share(name: str, book: "pd.Series[float]", world: "pd.Series[float]") -> FidelityCheck:
+def _worst_share(name: str, book: pd.Series[float], world: pd.Series[float]) -> FidelityCheck:
     real, drawn = (column.astype(object).value_counts(normalize=True) for column in (book, world))
     level = drawn.sub(real, fill_value=0).abs().idxmax()
     share = None if world.empty else drawn.get(level, 0.0)

@@ -36,7 +36,7 @@ class Queries:
     def __len__(self) -> int:
         return len(self.column)
 
-    def __add__(self, other: "Queries") -> "Queries":
+    def __add__(self, other: Queries) -> Queries:
         applicant, value = np.r_[self.applicant, other.applicant], np.r_[self.value, other.value]
         return Queries(applicant, self.column + other.column, value)
 

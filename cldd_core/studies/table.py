@@ -23,14 +23,14 @@ class StudyRows:
     rows: Sequence[Row]
     replicates: int
 
-    def where(self, cells: Mapping[str, Iterable[Cell]]) -> "StudyRows":
+    def where(self, cells: Mapping[str, Iterable[Cell]]) -> StudyRows:
         rows = self.rows
         for column, levels in cells.items():
             wanted = set(levels)
             rows = [row for row in rows if row[column] in wanted]
         return StudyRows(rows, self.replicates)
 
-    def by(self, *columns: str) -> dict[tuple[Any, ...], "StudyRows"]:
+    def by(self, *columns: str) -> dict[tuple[Any, ...], StudyRows]:
         groups: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
         for row in self.rows:
             groups[tuple(row[column] for column in columns)].append(row)

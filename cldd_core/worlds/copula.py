@@ -18,7 +18,7 @@ class _Marginal:
     cumulative: Floats
 
     @classmethod
-    def of(cls, values: Floats) -> "_Marginal":
+    def of(cls, values: Floats) -> _Marginal:
         levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
         return cls(levels, np.cumsum(counts) / counts.sum()) if len(levels) else cls(values[:1], np.ones(1))
 
@@ -60,7 +60,7 @@ class Copula:
             columns[name] = drawn if part == "value" else np.where(drawn == 1, np.nan, columns[name])
         return pd.DataFrame({name: self._restored(name, values) for name, values in columns.items()})
 
-    def _numbers(self, name: str, column: "pd.Series[float]", order_by: Floats) -> Floats:
+    def _numbers(self, name: str, column: pd.Series[float], order_by: Floats) -> Floats:
         if not isinstance(column.dtype, pd.CategoricalDtype):
             return np.asarray(column, dtype=np.float64)
         codes = column.cat.codes.to_numpy()
@@ -71,7 +71,7 @@ class Copula:
         rank = ranked.index.get_indexer(pd.Index(codes))
         return np.asarray(np.where(rank < 0, np.nan, rank), dtype=np.float64)
 
-    def _restored(self, name: str, values: Floats) -> "Floats | pd.Categorical":
+    def _restored(self, name: str, values: Floats) -> Floats | pd.Categorical:
         if name not in self._types:
             return values
         codes = self._codes[name][np.nan_to_num(values, nan=-1).astype(int)]

@@ -47,7 +47,7 @@ class Subjects:
     noise: dict[str, Floats]
     unobserved: Floats
 
-    def take(self, rows: Index) -> "Subjects":
+    def take(self, rows: Index) -> Subjects:
         noise = {name: column[rows] for name, column in self.noise.items()}
         return Subjects(self.world, noise, self.unobserved[rows])
 

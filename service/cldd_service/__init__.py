@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from cldd_core.client import Client
 
 
-def connect() -> "Client":
+def connect() -> Client:
     """A client of the service at CLDD_URL or, without one, of the same service run inside this process."""
     from cldd_core.client import Client
     from cldd_core.client.connection import Connection

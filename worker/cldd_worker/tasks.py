@@ -73,7 +73,7 @@ class Upgraded:
 Outcome = Computed | Assembled | Failed | Crashed | Interrupted | Starved | Upgraded
 
 
-def perform(task: Task, inputs: "Inputs") -> Outcome:
+def perform(task: Task, inputs: Inputs) -> Outcome:
     if task.runtime != runtime.identity():
         return Upgraded(runtime.identity())
     try:
@@ -93,7 +93,7 @@ def unexpected(error: Exception) -> Failed:
     return Failed(cause, "".join(traceback.format_exception(error)))
 
 
-def _compute(task: Task, inputs: "Inputs") -> Computed | Assembled:
+def _compute(task: Task, inputs: Inputs) -> Computed | Assembled:
     kind = job_kind(task.kind)
     plan = kind.plan.model_validate_json(task.plan)
     if task.unit is not None:

@@ -27,7 +27,7 @@ class _InputsOnDemand:
     """Opens the database on first use, since most units read nothing stored."""
 
     @cached_property
-    def _stored(self) -> "Inputs":
+    def _stored(self) -> Inputs:
         from cldd_core.registry.inputs import StoredInputs
         from cldd_core.settings import Settings
         from cldd_core.store.database import Database

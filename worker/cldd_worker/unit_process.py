@@ -22,7 +22,7 @@ class UnitProcess:
         # Linux ends the child when the thread that started it exits, so use one long-lived thread.
         self._line = ThreadPoolExecutor(1, "unit-process")
 
-    def start(self) -> "subprocess.Popen[bytes]":
+    def start(self) -> subprocess.Popen[bytes]:
         if self._child is None or self._child.poll() is not None:
             self.kill()
             self._child = self._line.submit(self._spawn).result()
@@ -47,7 +47,7 @@ class UnitProcess:
         self.kill()
         self._line.shutdown()
 
-    def _spawn(self) -> "subprocess.Popen[bytes]":
+    def _spawn(self) -> subprocess.Popen[bytes]:
         # Not multiprocessing, which would import the user's main script again in each child.
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "cldd_worker.unit_main"],
@@ -58,14 +58,14 @@ class UnitProcess:
         )
 
 
-def _exchange(child: "subprocess.Popen[bytes]", task: Task) -> Outcome:
+def _exchange(child: subprocess.Popen[bytes], task: Task) -> Outcome:
     assert child.stdin
     assert child.stdout
     try:
         pickle.dump(task, child.stdin)
         child.stdin.flush()
         outcome: Outcome = pickle.load(child.stdout)
-    except (OSError, EOFError, pickle.UnpicklingError):
+    except OSError, EOFError, pickle.UnpicklingError:
         status = child.wait()
         return Crashed(
             f"exited with status {status}" if status >= 0 else f"died ({signal.strsignal(-status)})"
@@ -73,7 +73,7 @@ def _exchange(child: "subprocess.Popen[bytes]", task: Task) -> Outcome:
     return outcome
 
 
-def _reap(child: "subprocess.Popen[bytes]") -> None:
+def _reap(child: subprocess.Popen[bytes]) -> None:
     with suppress(BrokenPipeError), child:  # leaving the block closes its pipes
         child.wait()
 

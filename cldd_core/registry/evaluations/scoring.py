@@ -25,7 +25,7 @@ class Scoring:
     db: Database
     caller: Caller
     features: pd.DataFrame
-    ids: "pd.Series[str] | None"
+    ids: pd.Series[str] | None
     id_name: str
     _scores: dict[str, bytes] = field(default_factory=dict)
 

@@ -91,7 +91,7 @@ def frames_tested_on(tx: sa.Connection, team: str) -> set[str]:
     return set(tx.scalars(sa.select(candidates.c.frame_id).where(candidates.c.team == team).distinct()))
 
 
-def overlaps(db: Database, frame_ids: set[str], book_id: str, book: "Book") -> dict[str, str]:
+def overlaps(db: Database, frame_ids: set[str], book_id: str, book: Book) -> dict[str, str]:
     """Describe, by frame ID, how a new book overlaps each blind frame that counts at the gate."""
     from cldd_core.frames.integrity import KeyedRows, overlap
     from cldd_core.registry.frames.rows import rows_of

@@ -39,7 +39,7 @@ class Edge:
                 log.exception("A request met an error.")
             self._observe(scope, reply, time.perf_counter() - started)
 
-    def _observe(self, scope: Scope, reply: "_Reply", seconds: float) -> None:
+    def _observe(self, scope: Scope, reply: _Reply, seconds: float) -> None:
         # Log the route's pattern, since the raw address could hold sensitive text.
         route = getattr(scope.get("route"), "path", "other")
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"

@@ -141,5 +141,5 @@ def retire_frame(db: Db, caller: Who, frame_id: Id, retirement: Retirement) -> S
 def _from_json(sent: UploadFile | str, field: str) -> object:
     try:
         return json.loads(sent if isinstance(sent, str) else sent.file.read(MAX_MANIFEST_BYTES))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise BadInput("This is not JSON.", field=field, remedy=f"Send the {field} as JSON.") from None

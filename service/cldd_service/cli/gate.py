@@ -32,7 +32,7 @@ def show_gate(gate: Document) -> None:
     say(*(f"  Note: {note}" for note in gate["notes"]))
 
 
-def require_eligible(client: "Client", policy: str, standard: str, as_json: bool) -> Document:
+def require_eligible(client: Client, policy: str, standard: str, as_json: bool) -> Document:
     """Print the gate's answer, and exit unless it is eligible."""
     found = answer(ask_gate(client, policy, standard), as_json, show_gate)
     if found["eligible"] is not True:
@@ -40,7 +40,7 @@ def require_eligible(client: "Client", policy: str, standard: str, as_json: bool
     return found
 
 
-def ask_gate(client: "Client", policy: str, standard: str) -> Document:
+def ask_gate(client: Client, policy: str, standard: str) -> Document:
     return document(client.gate(policy if is_policy_id(policy) else read_policy(Path(policy)), standard))
 
 

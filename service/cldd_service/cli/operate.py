@@ -103,7 +103,7 @@ def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, he
         raise typer.Exit(HELD)
 
 
-def _settings(workers: int | None = None) -> "Settings":
+def _settings(workers: int | None = None) -> Settings:
     from cldd_core.settings import Settings
 
     settings = Settings.from_environment()
@@ -111,14 +111,14 @@ def _settings(workers: int | None = None) -> "Settings":
 
 
 @contextmanager
-def _database(settings: "Settings") -> Iterator["Database"]:
+def _database(settings: Settings) -> Iterator[Database]:
     from cldd_core.store.database import Database
 
     with closing(Database(settings.resolved_database_url())) as database:
         yield database
 
 
-def _write_first_token(settings: "Settings") -> None:
+def _write_first_token(settings: Settings) -> None:
     import logging
 
     from cldd_core.registry import tokens

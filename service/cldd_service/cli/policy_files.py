@@ -19,7 +19,7 @@ PolicyRef = Annotated[str, typer.Argument(metavar="POLICY", help="A policy's spe
 _DIGEST_KEYS = {"file": "digest", "sample": "sample_digest"}
 
 
-def read_policy(path: Path, upload_to: "Client | None" = None) -> Document:
+def read_policy(path: Path, upload_to: Client | None = None) -> Document:
     """The spec, with the checkpoint's `file` and `sample`, which lie beside it, turned into digests."""
     spec = read_spec(path)
     checkpoint = spec.get("checkpoint")
@@ -45,7 +45,7 @@ def is_policy_id(policy: str) -> bool:
     return True
 
 
-def stored_policy(client: "Client", policy: str) -> Document:
+def stored_policy(client: Client, policy: str) -> Document:
     """A policy given either way. A spec file is stored first."""
     if is_policy_id(policy):
         return document(client.policy(policy))

@@ -16,7 +16,7 @@ HtmlFile = Annotated[Path | None, typer.Option("--html", dir_okay=False, help="A
 
 
 def deliver(
-    report: "Report[Any]",
+    report: Report[Any],
     as_json: bool,
     csv: Path | None = None,
     html: Path | None = None,

@@ -49,18 +49,18 @@ def run(app: typer.Typer) -> None:
         sys.exit(FAILED)  # Python's own status would be 1, which means "held"
 
 
-def connect(runs_job: bool = False) -> "Client":
+def connect(runs_job: bool = False) -> Client:
     """A client whose answers stay the API's JSON: loading their types would slow every command."""
     from cldd_core.client import Client
 
     class JsonClient(Client):
-        def _read(self, kind: str, response: "Response") -> Any:
+        def _read(self, kind: str, response: Response) -> Any:
             return response.json()
 
     return JsonClient(_OPENED.enter_context(_connection(runs_job)))
 
 
-def _connection(runs_job: bool) -> AbstractContextManager["Connection"]:
+def _connection(runs_job: bool) -> AbstractContextManager[Connection]:
     from cldd_core.client.connection import Connection
 
     if remote := Connection.from_environment():

@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
@@ -32,7 +32,6 @@ HEADERS = {
     "Cache-Control": "no-store",
 }
 
-Item = TypeVar("Item")
 PageNumber = Annotated[int, Query(ge=1, le=10**6)]
 
 _TEMPLATES = templates(PackageLoader("cldd_service.web"))
@@ -51,13 +50,13 @@ def go_to(path: str) -> RedirectResponse:
 
 
 @dataclass(frozen=True)
-class Listing(Generic[Item]):
+class Listing[Item]:
     rows: Sequence[Item]
     number: int
     more: bool
 
 
-def paged(number: int, fetch: Callable[[int, int], Sequence[Item]]) -> Listing[Item]:
+def paged[Item](number: int, fetch: Callable[[int, int], Sequence[Item]]) -> Listing[Item]:
     """`fetch` takes a limit and an offset."""
     rows = fetch(PAGE_SIZE + 1, (number - 1) * PAGE_SIZE)
     return Listing(rows[:PAGE_SIZE], number, len(rows) > PAGE_SIZE)
