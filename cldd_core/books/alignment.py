@@ -55,7 +55,7 @@ class SharedColumn:
         """How well the column tells rows apart: two rows agree on it about once in 2 ** bits."""
         rows = self.precision.apply(np.concatenate([_sample(self.first), _sample(self.second)]))
         counts = np.unique(rows, return_counts=True)[1]
-        return float(np.log2(len(rows) * (len(rows) - 1) / max(2, (counts * (counts - 1)).sum())))
+        return float(np.log2(len(rows) * (len(rows) - 1) / max(2, int(counts @ (counts - 1)))))
 
 
 def shared_columns(first: pd.DataFrame, second: pd.DataFrame) -> list[SharedColumn]:

@@ -34,7 +34,7 @@ def position_among(values: Values, spelled: list[str]) -> Index:
     if isinstance(values, pd.Categorical):
         places = {label_key(text): place for place, text in enumerate(spelled)}
         by_level = [places.get(label_key(level), -1) for level in values.categories]
-        return np.take([*by_level, -1], values.codes)
+        return np.asarray(np.take([*by_level, -1], values.codes))
     found = np.full(len(values), -1)
     for place, text in enumerate(spelled):
         with suppress(ValueError):

@@ -86,7 +86,7 @@ def _found_by_trees(sample: pd.DataFrame, bad: Mask) -> str | None:
     best = int((above[0] - above[1]).argmax())
     if above[0][best] - above[1][best] < MODEL_SEPARATES:
         return None
-    names = [sample.columns[place] for place in np.argsort(-gain)[:5] if gain[place] > 0.05 * gain.sum()]
+    names = [sample.columns[int(place)] for place in np.argsort(-gain)[:5] if gain[place] > 0.05 * gain.sum()]
     return (
         f"Features {listed(names)} together give the outcome away: on rows that it had not seen, a quick "
         f"model of them marks {above[0][best]:.0%} of bad loans and {above[1][best]:.1%} of good ones."

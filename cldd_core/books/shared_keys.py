@@ -86,7 +86,7 @@ def _collide_by_chance(first: Keys, second: Keys, shared: int) -> bool:
         return False
     low, high = max(ours.min(), theirs.min()), min(ours.max(), theirs.max())
     inside = [int(((numbers >= low) & (numbers <= high)).sum()) for numbers in (ours, theirs)]
-    expected = inside[0] * inside[1] / max(1, high - low + 1)
+    expected = inside[0] * inside[1] / max(1, float(high - low + 1))
     return bool(expected / 2 <= shared <= 2 * expected)
 
 

@@ -72,6 +72,9 @@ def _params(estimator: Any, spec: Learner, library: Estimator) -> dict[str, obje
     defaults = type(estimator)().get_params()
     params: dict[str, object] = {}
     settings = estimator.get_params()
+    if settings.get("C") == "deprecated":  # scikit-learn now takes its inverse
+        alpha = settings.pop("alpha")
+        settings["C"] = 1 / alpha if alpha else math.inf
     for name, given in settings.items():
         if name in library.switches and not settings[library.switches[name]]:
             continue

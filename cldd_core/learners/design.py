@@ -34,7 +34,7 @@ class Design:
         self.spans: dict[str, range] = {}
         """Where each of the applicants' columns lies in the matrices."""
         self.text = {str(features.columns[position]) for position in self._levels}
-        columns: list[NDArray[np.generic]] = []
+        columns: list[NDArray[np.float64 | np.bool_]] = []
         for position, (name, column) in enumerate(features.items()):
             start = len(columns)
             if position in self._levels:
@@ -154,7 +154,7 @@ def _common_levels(features: pd.DataFrame) -> dict[int, list[int]]:
             common = counts >= MIN_LEVEL_SHARE * len(column)
             # Equal counts go by name, so that the order of the categories changes nothing.
             ranked = sorted(
-                (-count, code < 0, str(column.cat.categories[code]) if code >= 0 else "", int(code))
+                (-count, code < 0, str(column.cat.categories[int(code)]) if code >= 0 else "", int(code))
                 for code, count in zip(codes[common], counts[common], strict=True)
             )
             levels[position] = [code for *_, code in ranked[:MAX_LEVELS]]

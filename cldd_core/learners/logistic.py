@@ -26,7 +26,7 @@ class Logistic(Learner):
     estimator = Estimator(
         "sklearn.LogisticRegression",
         frozenset({"max_iter", "tol"}),
-        same={"solver": ("newton-cg", "newton-cholesky", "sag", "saga"), "penalty": ("l2",)},
+        same={"solver": ("lbfgs", "newton-cg", "newton-cholesky", "sag", "saga"), "penalty": ("l2",)},
     )
 
     def fit(self, training: Training, seed: int) -> Model:

@@ -56,7 +56,7 @@ def _fine_bins(design: Design, binned: Matrix, name: str) -> Index:
     """A number's quantile bin, or a text's level with 0 for the rare ones."""
     span = design.spans[name]
     if name in design.text:
-        return (binned[:, span.start : span.stop] @ np.arange(1, len(span) + 1)).astype(np.intp)
+        return np.asarray(binned[:, span.start : span.stop] @ np.arange(1, len(span) + 1), np.intp)
     return np.nan_to_num(binned[:, span.start], nan=BLANK).astype(np.intp)
 
 

@@ -14,7 +14,7 @@ def total_points(card: ScorecardCheckpoint, features: pd.DataFrame) -> Floats:
     total = np.full(len(features), card.base)
     for characteristic in card.characteristics:
         total += _points(characteristic, conditions.column(features, characteristic.column))
-    return np.round(total, 9)  # so that 0.1 + 0.2 points tie with a cutoff of 0.3
+    return np.asarray(total.round(9))  # so that 0.1 + 0.2 points tie with a cutoff of 0.3
 
 
 def _points(rule: Characteristic, values: Values) -> Floats:

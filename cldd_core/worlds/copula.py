@@ -30,7 +30,7 @@ class _Marginal:
         edges = np.r_[0, self.cumulative]
         means = -np.diff(np.exp(-(ndtri(edges) ** 2) / 2) / np.sqrt(2 * np.pi)) / np.diff(edges)
         position = np.minimum(np.searchsorted(self.levels, values), len(means) - 1)
-        return np.where(np.isnan(values), 0.0, means[position])
+        return np.asarray(np.where(np.isnan(values), 0.0, means[position]))
 
 
 class Copula:

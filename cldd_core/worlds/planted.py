@@ -49,7 +49,7 @@ class RiskModel:
         logit = self.intercept + self.strength * unobserved + NO_FEED_RISK * ~applicants.has_feed
         for name, slope in self.slopes.items():
             logit += slope * np.nan_to_num(applicants.terms[name] - self.centres[name])
-        return logit
+        return np.asarray(logit)
 
 
 def intercept_for(logit: Floats, default_rate: float, weight: Floats | None = None) -> float:

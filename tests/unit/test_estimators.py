@@ -24,7 +24,7 @@ class HomeMade(LogisticRegression):
     ("estimator", "kind"),
     [
         (LogisticRegression(), "logistic"),
-        (LogisticRegression(C=np.float64(0.1), max_iter=999, class_weight="balanced"), "logistic"),
+        (LogisticRegression(alpha=np.float64(10), max_iter=999, class_weight="balanced"), "logistic"),
         (HistGradientBoostingClassifier(), "sklearn-gbm"),
         (HistGradientBoostingClassifier(max_depth=np.int64(4), early_stopping=False), "sklearn-gbm"),
         (RandomForestClassifier(n_jobs=-1, random_state=1), "random-forest"),
@@ -58,7 +58,7 @@ def test_lightgbm_subsamples_only_when_it_is_told_how_often():
 
 def test_calibration_scaling_and_the_lever_carry_over():
     wrapped = CalibratedClassifierCV(
-        make_pipeline(StandardScaler(), LogisticRegression(C=2)), method="sigmoid"
+        make_pipeline(StandardScaler(), LogisticRegression(alpha=0.5)), method="sigmoid"
     )
     recipe = recipe_from(wrapped, lever={"kind": "explore", "rate": 0.05})
     assert (recipe.learner.params.C, recipe.calibration, recipe.lever.rate) == (2, "sigmoid", 0.05)
