@@ -5,9 +5,9 @@ export PATH := $(BIN):$(PATH)
 # Tests start many processes, and each would otherwise compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint results soak bench
+.PHONY: demo test test-slow lint truth results soak bench
 
-demo: .venv/.product ## Qualify a challenger over HTTP and ask the gate
+demo: .venv/.product ## A made-up lender, from a hold to a pass, over HTTP
 	@bash examples/demo.sh
 
 test: .venv/.tools
@@ -21,6 +21,9 @@ lint: .venv/.tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+truth: .venv/.tools ## Verdicts and forecasts beside hidden outcomes. It needs CLDD_TEST_DATA
+	$(BIN)/python -m benchmarks.truth
 
 results: .venv/.tools ## Rerun the published experiments and rewrite docs/results.md
 	$(BIN)/python -m benchmarks.results

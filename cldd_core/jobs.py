@@ -48,12 +48,20 @@ class JobKind[Plan: Spec, Unit: Spec, Result: Spec, Body: Spec]:
     run: Callable[[Plan, Unit, Inputs], Result]
     assemble: Callable[[Plan, Sequence[Result], Inputs], Findings[Body]]
     """Receives the results in the order of `split`."""
+    needed: Callable[[Plan, Sequence[Result], Inputs], int] | None = None
+    """For a job that can stop early: how many of its first units it needs, given the first results or none.
+    """
 
     def run_here(self, plan: Plan, inputs: Inputs) -> Findings[Body]:
         """Run the whole job in this process, on one thread as a worker would."""
         units = self.split(plan, inputs)
         with threadpool_limits(1):
-            return self.assemble(plan, [self.run(plan, unit, inputs) for unit in units], inputs)
+            results: list[Result] = []
+            while len(results) < (
+                needed := self.needed(plan, results, inputs) if self.needed else len(units)
+            ):
+                results += [self.run(plan, unit, inputs) for unit in units[len(results) : needed]]
+            return self.assemble(plan, results, inputs)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Starts the service on a throwaway SQLite database, then qualifies a challenger over HTTP.
+# Starts the service on a throwaway SQLite database, then takes a made-up lender from a hold to a pass over HTTP.
 set -euo pipefail
 cd "$(dirname "$0")"
 unset CLDD_URL CLDD_TOKEN CLDD_DATABASE_URL CLDD_BROKER_URL
@@ -16,10 +16,18 @@ until [ -s "$CLDD_HOME/admin-token" ]; do
 done
 
 export CLDD_URL="http://127.0.0.1:$port"
-CLDD_TOKEN=$(CLDD_TOKEN=$(cat "$CLDD_HOME/admin-token") cldd token create --role developer --team demo)
+token() { CLDD_TOKEN=$(cat "$CLDD_HOME/admin-token") cldd token create --role "$1" --team "$2"; }
+validator=$(token validator risk)
+CLDD_TOKEN=$(token developer demo)
 export CLDD_TOKEN
 
 show() { printf '\n$ %s\n' "$*"; "$@"; }
-show cldd gate policy.yaml --standard frontier || [ $? = 1 ] # held: there is no evidence yet
-show cldd qualify policy.yaml --standard frontier
-show cldd gate policy.yaml --standard frontier
+show cldd example "$CLDD_HOME/lender"
+cd "$CLDD_HOME/lender"
+show cldd book add applications.csv --id application --funded approved --outcome status --bad defaulted \
+    --decided-at decided --amount amount --incumbent-score legacy_score --starter
+CLDD_TOKEN=$validator show cldd standard add standard.yaml
+show cldd qualify plain.yaml --standard applications
+show cldd gate plain.yaml --standard applications || [ $? = 1 ] # held: it underprices the newly approved
+show cldd qualify policy.yaml --standard applications
+show cldd gate policy.yaml --standard applications

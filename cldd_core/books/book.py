@@ -1,10 +1,14 @@
 """A lender's applicants, what was decided, and the outcomes that are known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from cldd_core.stats.sampling import in_proportion
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,31 @@ class Book:
     decided_at: NDArray[np.datetime64] | None = None
     telling: tuple[str, ...] = ()
     """Columns set aside for giving the decision away. They may follow the decision, or be its cause."""
+    weight: NDArray[np.float64] | None = None
+    """How many applicants each row stands for."""
+    incumbent_score: NDArray[np.float64] | None = None
+    """The lender's score on a standardised log-odds scale, with high meaning risky and NaN for no score."""
 
     def __len__(self) -> int:
         return len(self.features)
+
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        return np.ones(len(self)) if self.weight is None else self.weight
+
+    def take(self, rows: NDArray[np.intp]) -> Book:
+        def part(values: Any) -> Any:
+            if isinstance(values, pd.DataFrame | pd.Series):
+                return values.iloc[rows].reset_index(drop=True)
+            return values[rows] if isinstance(values, np.ndarray) else values
+
+        return Book(**{field.name: part(getattr(self, field.name)) for field in fields(self)})
+
+    @property
+    def unweighted(self) -> Book:
+        """A fair sample of the same applicants, for work that cannot take weights."""
+        return self if self.weight is None else self._thinned
+
+    @cached_property
+    def _thinned(self) -> Book:
+        return replace(self.take(in_proportion(self.weights, np.random.default_rng(0))), weight=None)

@@ -1,5 +1,6 @@
 """Make a book from a user's table."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,17 +13,35 @@ from cldd_core.books.cells import BLANKS, is_text
 from cldd_core.books.dates import dates, decision_dates, holds_dates
 from cldd_core.books.day_numbers import Times
 from cldd_core.books.features import Feature, Values, categories, described, read_feature, unread
+from cldd_core.books.incumbent_score import read_score
 from cldd_core.books.labels import flags, identifiers, outcome_values, outcomes
 from cldd_core.books.leaks import GIVES_DECISION_AWAY, Screen, Screening
-from cldd_core.books.numbers import amounts, share_of_numbers
+from cldd_core.books.numbers import amounts, share_of_numbers, weights
 from cldd_core.books.spec import BookSpec, BookSummary, ColumnRole, ColumnSummary, ColumnType
 from cldd_core.books.spelling import listed, name_key, quoted
 from cldd_core.books.table import Table, from_frame, read_table
 from cldd_core.errors import BadInput
+from cldd_core.stats.arrays import Flags
 
-_ROLES: tuple[ColumnRole, ...] = ("outcome", "funded", "id", "entity", "amount", "decided_at")
-_ROLE_TYPES: Mapping[ColumnRole, ColumnType] = {"id": "text", "entity": "text", "decided_at": "date"}
+_ROLES: tuple[ColumnRole, ...] = (
+    "outcome",
+    "funded",
+    "id",
+    "entity",
+    "amount",
+    "decided_at",
+    "weight",
+    "incumbent_score",
+)
+_ROLE_TYPES: Mapping[ColumnRole, ColumnType] = {
+    "id": "text",
+    "entity": "text",
+    "decided_at": "date",
+    "weight": "number",
+    "incumbent_score": "number",
+}
 _MAY_SHARE = ({"id", "entity"}, {"outcome", "funded"}, {"amount", "drop"}, {"amount", "keep"})
+_NAMES_A_WEIGHT = re.compile(r"(sampl(e|ing)|case|freq|obs|row)?(weights?|wgt|wt)|w")
 
 
 def read_book(path: Path, spec: BookSpec) -> tuple[Book, BookSummary]:
@@ -61,6 +80,10 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
     entities = identifiers(table, roles["entity"]) if "entity" in roles else None
     amount = amounts(table, roles["amount"], funded) if "amount" in roles else None
     decided_at = decision_dates(table, roles["decided_at"]) if "decided_at" in roles else None
+    weight = weights(table, roles["weight"]) if "weight" in roles else None
+    score, reading = None, None
+    if "incumbent_score" in roles:
+        score, reading = read_score(table, roles["incumbent_score"], spec, funded, known, bad)
 
     screen = Screen(funded, known, bad, amount)
     role_of = {name: role for role, name in reversed(roles.items())}
@@ -75,6 +98,8 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
             feature, reason = unread(table, name, _apparent_type(table, name)), "It is listed under `drop`."
         else:
             feature, reason = _candidate(table, name, screen, decided_at, kept=name in keep)
+            if weight is None and name not in keep:
+                _refuse_likely_weight(name, feature, known, bad, funded)
             if not reason and feature.values is not None:
                 features[name] = feature.values
         columns.append(
@@ -101,12 +126,16 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
         unresolved=int((funded & ~known).sum()),
         bad=int(bad.sum()),
         outcome_values=outcome_values(table, roles["outcome"], funded, spec.bad) if spec.outcome else None,
+        bad_rate=None if weight is None or not known.any() else np.average(bad[known], weights=weight[known]),
+        incumbent_score=reading,
         features=list(features),
         columns=columns,
         notes=list(dict.fromkeys(table.notes)),
     )
     telling = sorted((c.name for c in columns if GIVES_DECISION_AWAY in (c.set_aside or "")), key=name_key)
-    return Book(frame, funded, known, bad, ids, entities, amount, decided_at, tuple(telling)), summary
+    return Book(
+        frame, funded, known, bad, ids, entities, amount, decided_at, tuple(telling), weight, score
+    ), summary
 
 
 def _check_roles(
@@ -121,12 +150,36 @@ def _check_roles(
         raise BadInput(
             "`funded_values` has no column to apply to.", field="funded", remedy="Name the column."
         )
+    if (spec.incumbent_scale or spec.incumbent_higher_is) and not spec.incumbent_score:
+        detail = "The score's scale or direction is given, and its column is not."
+        raise BadInput(detail, field="incumbent_score", remedy="Name the column.")
     for name in table.columns:
         uses: list[str] = [role for role, column in roles.items() if column == name]
         uses += ["keep"] * (name in keep) + ["drop"] * (name in drop and (name in keep or not uses))
         if len(uses) > 1 and set(uses) not in _MAY_SHARE:
             detail = f"Column {quoted(name)} is named under both `{uses[0]}` and `{uses[-1]}`."
             raise BadInput(detail, field=uses[-1], remedy="Remove one of the two.")
+
+
+def _refuse_likely_weight(name: str, feature: Feature, known: Flags, bad: Flags, funded: Flags) -> None:
+    """A book whose good loans or declines were sampled gives wrong rates unless its weights are used."""
+    values = feature.values
+    if not (isinstance(values, np.ndarray) and 2 <= feature.distinct <= 200 and (values > 0).all()):
+        return
+    named = _NAMES_A_WEIGHT.fullmatch(name_key(name))
+    for whole, sampled, who in ((known & bad, known & ~bad, "good loans"), (funded, ~funded, "declines")):
+        if not (whole.any() and sampled.any()):
+            continue
+        multiple = values[sampled].mean() / values[whole].mean()
+        one_in_several = (values[whole] == 1).all() and not np.ptp(values[sampled]) and multiple > 2
+        if (named and abs(np.log(multiple)) > 0.4) or (one_in_several and who == "good loans"):
+            raise BadInput(
+                f"Column {quoted(name)} looks like a sampling weight: it is {multiple:.3g} times as high for "
+                f"{who} as for the rest.",
+                field="weight",
+                remedy=f"Name it with `--weight {name}`. If it is no weight, list it under `drop` or `keep`.",
+                code="likely-weight",
+            )
 
 
 def _apparent_type(table: Table, name: str) -> ColumnType:

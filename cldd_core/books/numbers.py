@@ -54,6 +54,13 @@ def amounts(table: Table, name: str, funded: NDArray[np.bool_]) -> NDArray[np.fl
     return amount
 
 
+def weights(table: Table, name: str) -> NDArray[np.float64]:
+    weight = numbers(table, name)
+    sound = (weight >= 1e-9) & (weight <= 1e12)
+    table.refuse(name, ~sound, "where a weight above zero is needed", "Correct it.")
+    return weight
+
+
 def read_numbers(table: Table, name: str) -> Reading:
     column = table.columns[name]
     if is_text(column):

@@ -8,7 +8,20 @@ from cldd_core.spec import Id, Name, Spec, omitted_at
 
 MAX_FILE_BYTES = 512 * 2**20
 
-ColumnRole = Literal["feature", "outcome", "funded", "id", "entity", "amount", "decided_at", "set-aside"]
+ColumnRole = Literal[
+    "feature",
+    "outcome",
+    "funded",
+    "id",
+    "entity",
+    "amount",
+    "decided_at",
+    "weight",
+    "incumbent_score",
+    "set-aside",
+]
+ScoreScale = Literal["points", "pd", "rank", "band"]
+Direction = Literal["safer", "riskier"]
 DateOrigin = Literal["spreadsheet", "sas", "unix"]
 ColumnType = Literal["number", "category", "date", "text", "empty"]
 
@@ -57,6 +70,14 @@ class BookSpec(TableOptions):
     """The column of loan amounts. It is also a feature, unless dropped."""
     decided_at: Name | None = None
     """The column of decision dates."""
+    weight: Name | None = None
+    """The column of sampling weights: how many applicants each row stands for."""
+    incumbent_score: Name | None = None
+    """The column of the score on which the lender decided. It is not a feature."""
+    incumbent_scale: ScoreScale | None = None
+    """What that score is. Points and PDs are recognised; ranks and bands must be declared."""
+    incumbent_higher_is: Direction | None = None
+    """What a higher score means, where the decisions and outcomes do not show it."""
     drop: list[Name] = Field(default=[])
     """Columns to leave out of the features."""
     keep: list[Name] = Field(default=[])
@@ -81,6 +102,13 @@ class OutcomeValues(Spec):
     not_bad: list[str]
 
 
+class ScoreReading(Spec):
+    """How the incumbent's score was understood."""
+
+    scale: ScoreScale
+    higher_is: Direction
+
+
 class BookSummary(Spec):
     rows: int
     funded: int
@@ -90,6 +118,9 @@ class BookSummary(Spec):
     """Funded loans whose outcome is not known."""
     bad: int
     outcome_values: OutcomeValues | None = omitted_at(None)
+    bad_rate: float | None = omitted_at(None)
+    """Among the known outcomes, by weight. Only a weighted book has it."""
+    incumbent_score: ScoreReading | None = omitted_at(None)
     features: list[str]
     columns: list[ColumnSummary]
     """Every column of the file, in its order."""

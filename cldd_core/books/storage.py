@@ -17,7 +17,7 @@ from cldd_core.canonical import digest_of
 
 _FEATURE = "feature:"
 _TEXTS = ("ids", "entities")
-_ARRAYS = ("funded", "known", "bad", "amount", "decided_at")
+_ARRAYS = ("funded", "known", "bad", "amount", "decided_at", "weight", "incumbent_score")
 
 
 def to_bytes(book: Book) -> bytes:

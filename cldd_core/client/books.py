@@ -1,10 +1,13 @@
 """Adding and listing books and policies."""
 
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cldd_core.client.calls import Calls, Ref, in_path
 from cldd_core.client.estimators import as_recipe
 from cldd_core.client.tables import TableSource
+from cldd_core.errors import BadInput
 
 if TYPE_CHECKING:
     from cldd_core.books.spec import StoredBook
@@ -25,6 +28,25 @@ class BookCalls(Calls):
 
     def books(self) -> list[StoredBook]:
         return self._get(_BOOK, "/v1/books")
+
+    def example(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write a made-up lender's files, to try the service on.
+
+        folder: Where to put them. It is made if need be, and no file with other content is overwritten.
+        """
+        files = {
+            Path(folder, Path(name).name): text
+            for name, text in self.connection.get("/v1/example").json().items()
+        }
+        for path, text in files.items():
+            if path.exists() and path.read_bytes() != text.encode():
+                raise BadInput(
+                    f"{path} exists, and would be overwritten.", field="DIR", remedy="Name another folder."
+                )
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for path, text in files.items():
+            path.write_bytes(text.encode())
+        return list(files)
 
     def add_policy(self, name: str, recipe: Any = None, **spec: Any) -> StoredPolicy:
         """Freeze a policy.

@@ -16,7 +16,7 @@ from cldd_core.books.dates import decision_dates
 from cldd_core.books.features import Values, categories, described, read_feature
 from cldd_core.books.labels import Labels, flags, identifiers, label_key
 from cldd_core.books.leaks import Screen
-from cldd_core.books.numbers import amounts, numbers
+from cldd_core.books.numbers import amounts, numbers, weights
 from cldd_core.books.spelling import quoted
 from cldd_core.errors import BadInput
 from cldd_core.frames import file_checks, frame_checks
@@ -214,14 +214,11 @@ def _numbers(
     table: Table, manifest: Manifest, roles: dict[str, str], funded: Flags, explored: Flags
 ) -> dict[str, Floats]:
     found: dict[str, Floats] = {
-        role: numbers(table, roles[role])
-        for role in ("weight", "explore_probability", "incumbent_pd")
-        if role in roles
+        role: numbers(table, roles[role]) for role in ("explore_probability", "incumbent_pd") if role in roles
     }
-    if (weight := found.get("weight")) is not None:
-        sound = (weight >= 1e-9) & (weight <= 1e12)
-        table.refuse(roles["weight"], ~sound, "where a weight above zero is needed", "Correct it.")
-        file_checks.check_weights(manifest, roles, weight)
+    if "weight" in roles:
+        found["weight"] = weights(table, roles["weight"])
+        file_checks.check_weights(manifest, roles, found["weight"])
     if (chance := found.get("explore_probability")) is not None:
         wrong = (chance < 0) | (chance > 1) | (explored & ~(chance >= 1e-9))
         table.refuse(roles["explore_probability"], wrong, "where a chance up to 1 is needed", "Correct it.")

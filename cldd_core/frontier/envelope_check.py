@@ -45,7 +45,7 @@ class Simulated(Spec):
 
 
 def require_decisions(book_id: str, inputs: Inputs, field: str, fewest: int = MIN_OF_EACH_DECISION) -> None:
-    book = inputs.book(book_id)
+    book = inputs.book(book_id).unweighted
     funded, declined = int(book.funded.sum()), int((~book.funded).sum())
     if min(funded, declined) < fewest:
         raise BadInput(
@@ -68,7 +68,7 @@ def _simulations(worlds: Sequence[WorldSpec]) -> list[Simulation]:
 
 
 def _simulate(book_id: str, worlds: Sequence[WorldSpec], unit: Simulation, inputs: Inputs) -> Simulated:
-    funded = inputs.book(book_id).funded
+    funded = inputs.book(book_id).unweighted.funded
     return Simulated(aucs=simulated_aucs(worlds[unit.world], unit.batch, funded, inputs.book, STREAMS))
 
 
@@ -79,7 +79,7 @@ def _check(
     simulated: Sequence[Simulated],
     inputs: Inputs,
 ) -> BatchCheck:
-    book = inputs.book(book_id)
+    book = inputs.book(book_id).unweighted
     dials = batch_dials(book.features, book.funded, STREAMS)
     reasons = alarms(envelope, dials) or [_UNSETTLED.format(name) for name in book.telling]
     approval, notes = float(book.funded.mean()), [BLIND_SPOT]

@@ -9,7 +9,7 @@ from cldd_core.levers.lender import Declines
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.metrics import auc, reliability
 from cldd_core.stats.profit import best_cutoff_profit, empc
-from cldd_core.stats.sampling import lowest
+from cldd_core.stats.sampling import lowest_share
 from cldd_core.worlds.cohort import Cohort
 
 NO_SWAP_INS = "The challenger funds none of the declines, so nothing moves."
@@ -24,14 +24,14 @@ def grade(cohort: Cohort, funded: Flags, pd: Floats, declines: Declines, tie_bre
         return unfitted(cohort, funded, declines, "The model gave a score that is not a probability.")
 
     def totals(rows: Flags) -> Totals:
-        return Totals(
-            n=int(rows.sum()),
-            predicted=pd[rows].sum(),
-            bad=cohort.bad[rows].sum(),
-            true_risk=cohort.true_risk[rows].sum(),
-        )
+        """Scaled to the number of rows, so that a total over `n` is a weighted mean."""
+        share = weight[rows] / (weight[rows].mean() if rows.any() else 1)
+        sums = {"predicted": pd, "bad": cohort.bad, "true_risk": cohort.true_risk}
+        return Totals(n=int(rows.sum()), **{name: (share * each[rows]).sum() for name, each in sums.items()})
 
-    would_fund = lowest(pd, int(funded.sum()), tie_break)
+    weight = np.ones(len(pd)) if cohort.weight is None else cohort.weight
+    profit = weight * cohort.profit
+    would_fund = lowest_share(pd, float(np.average(funded, weights=weight)), tie_break, cohort.weight)
     bought = declines.bought_among(len(pd))
     swaps = {
         "both_fund": totals(funded & would_fund),
@@ -40,8 +40,8 @@ def grade(cohort: Cohort, funded: Flags, pd: Floats, declines: Declines, tie_bre
         "both_decline": totals(graded & ~would_fund),
     }
     score, bad, declined, moved = pd[graded], cohort.bad[graded], totals(graded), swaps["swap_in"]
-    bins = reliability(score, bad)
-    area, ece = auc(score, bad), bins.ece
+    bins, counts = reliability(score, bad, weight[graded]), reliability(score, bad).weight
+    area, ece = auc(score, bad, weight[graded]), bins.ece
     no_ratio = "The swap-ins are all given a PD of 0." if moved.n else NO_SWAP_INS
     figures = _without_a_model(cohort, graded, declines) | {
         "declined_mean_pd": declined.predicted / declined.n,
@@ -54,17 +54,20 @@ def grade(cohort: Cohort, funded: Flags, pd: Floats, declines: Declines, tie_bre
         "swap_in_true_risk": _ratio(moved.true_risk, moved.n, NO_SWAP_INS),
         "swap_in_ratio": _ratio(moved.true_risk, moved.predicted, no_ratio),
         # A bought loan is in label_cost already. A decline with a made-up label is still worth money.
-        "swap_in_profit": float(cohort.profit[~funded & would_fund & ~bought].sum()),
-        "swap_out_profit": float(cohort.profit[funded & ~would_fund].sum()),
-        "empc": empc(score, bad),
-        "emp_world": best_cutoff_profit(score, cohort.profit[graded]) / float(cohort.amount[graded].sum()),
+        "swap_in_profit": float(profit[~funded & would_fund & ~bought].sum()),
+        "swap_out_profit": float(profit[funded & ~would_fund].sum()),
+        "empc": empc(score, bad, weight[graded]),
+        "emp_world": best_cutoff_profit(score, profit[graded])
+        / float((weight * cohort.amount)[graded].sum()),
     }
     return Grade(
         figures={name: value for name, value in figures.items() if not isinstance(value, str)},
         undefined={name: reason for name, reason in figures.items() if isinstance(reason, str)},
         reliability=tuple(
-            Totals(n=int(n), predicted=predicted, bad=observed)
-            for n, predicted, observed in zip(bins.weight, bins.predicted, bins.observed, strict=True)
+            Totals(n=int(n), predicted=predicted * (n / (size or 1)), bad=observed * (n / (size or 1)))
+            for n, size, predicted, observed in zip(
+                counts, bins.weight, bins.predicted, bins.observed, strict=True
+            )
         ),
         swaps=swaps,
     )
@@ -76,15 +79,22 @@ def unfitted(cohort: Cohort, funded: Flags, declines: Declines, reason: str) -> 
     return Grade(figures=figures, undefined=undefined, unfitted=reason)
 
 
-def _without_a_model(cohort: Cohort, graded: Flags, declines: Declines) -> dict[str, float]:
+def purchases(cohort: Cohort, declines: Declines) -> dict[str, float]:
     bought = np.array(sorted(declines.bought), dtype=np.intp)
-    figures = {
-        "declined_n": int(graded.sum()),
+    weight = 1 if cohort.weight is None else cohort.weight[bought]
+    return {
         "labels_bought": len(bought),
-        "label_principal": float(cohort.amount[bought].sum()),
-        "label_cost": 0.0 - float(cohort.profit[bought].sum()),
+        "label_principal": float((weight * cohort.amount[bought]).sum()),
+        "label_cost": 0.0 - float((weight * cohort.profit[bought]).sum()),
     }
-    return figures | ({"declined_rate": float(cohort.bad[graded].mean())} if graded.any() else {})
+
+
+def _without_a_model(cohort: Cohort, graded: Flags, declines: Declines) -> dict[str, float]:
+    figures = {"declined_n": int(graded.sum()), **purchases(cohort, declines)}
+    if graded.any():
+        weight = None if cohort.weight is None else cohort.weight[graded]
+        figures["declined_rate"] = float(np.average(cohort.bad[graded], weights=weight))
+    return figures
 
 
 def _ratio(top: float, bottom: float, otherwise: str) -> float | str:

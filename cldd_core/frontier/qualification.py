@@ -1,16 +1,22 @@
 """The qualification job: does a recipe's certified decision frontier reach a standard's severity?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
 
 from cldd_core.errors import BadInput
+from cldd_core.frontier.certify import replicate_frontier
 from cldd_core.frontier.envelope_check import MIN_OF_EACH_FOR_A_GATE, check_batch, require_decisions
 from cldd_core.frontier.loop import Experiment
 from cldd_core.frontier.records import Replicate, Unit
-from cldd_core.frontier.report import QualificationReport, WorldResult
+from cldd_core.frontier.report import QualificationReport
+from cldd_core.frontier.rules import decision_rule
 from cldd_core.frontier.spec import FrontierRequirement, QualificationPlan, QualificationRequest
 from cldd_core.frontier.summary import UNCHECKED, Summary
+from cldd_core.frontier.verdict import holds, stopping_of
 from cldd_core.jobs import Findings, Inputs, JobKind
 from cldd_core.stats.bounds import rate_needed
+from cldd_core.swap_ins.selections import lenders_of, too_few_defaults
 
 
 def hold_rate_needed(requirement: FrontierRequirement) -> float:
@@ -22,8 +28,23 @@ def hold_rate_needed(requirement: FrontierRequirement) -> float:
 
 
 def _experiment(plan: QualificationPlan) -> Experiment:
+    asked = plan.requirement
     return Experiment(
-        plan.requirement, plan.recipe, (plan.recipe.lever,), plan.seed, plan.requirement.attempt_alpha
+        asked,
+        plan.recipe,
+        (plan.recipe.lever,),
+        plan.seed,
+        asked.attempt_alpha,
+        realistic=plan.realistic,
+        only_reported=[world for world in asked.worlds if not asked.frontier_decides(world)],
+    )
+
+
+def cannot_pass(plan: QualificationPlan, inputs: Inputs) -> bool:
+    """Whether a book has too few defaults for any verdict. Such a job costs no attempt."""
+    return plan.realistic and any(
+        too_few_defaults(world, lenders_of(world, [plan.recipe.lever], inputs.book)[0], inputs.book)
+        for world in plan.requirement.worlds
     )
 
 
@@ -41,15 +62,52 @@ def _split(plan: QualificationPlan, inputs: Inputs) -> list[Unit]:
     return _experiment(plan).split(inputs)
 
 
+def units_needed(plan: QualificationPlan, results: Sequence[Replicate], inputs: Inputs) -> int:
+    asked = plan.requirement
+    rule, units = stopping_of(asked), _experiment(plan).units(inputs)
+    at_lenders, decision = len(units) - asked.replicates * len(asked.worlds), decision_rule(asked.limits)
+    deciding = [not plan.realistic or asked.frontier_decides(world) for world in asked.worlds]
+    for look in rule.looks:
+        needed, failures = at_lenders + look * len(asked.worlds), [0] * len(asked.worlds)
+        if len(results) < needed:
+            break
+        for result in results[at_lenders:needed]:
+            reached = replicate_frontier(result, 0, decision, asked.severities).frontier
+            failures[result.world] += reached is None or reached < asked.required_severity
+        counted = list(compress(failures, deciding))
+        failed = any(map(rule.has_failed, counted)) or all(map(rule.has_failed, failures))
+        if failed or (look == rule.early_pass and all(rule.has_passed(each, look) for each in counted)):
+            break
+    return needed
+
+
+def _certified_where_needed(plan: QualificationPlan, reached: Sequence[float | None]) -> bool:
+    asked = plan.requirement
+    return all(
+        (severity is not None and severity >= asked.required_severity)
+        or (plan.realistic and not asked.frontier_decides(world))
+        for world, severity in zip(asked.worlds, reached, strict=True)
+    )
+
+
 def _assemble(
     plan: QualificationPlan, results: Sequence[Replicate], inputs: Inputs
 ) -> Findings[QualificationReport]:
-    requirement = plan.requirement
-    summary = Summary(_experiment(plan), results, inputs, certified_envelope=True)
+    requirement, run = plan.requirement, results[-1].replicate + 1
+    experiment = replace(_experiment(plan), trial=requirement.model_copy(update={"replicates": run}))
+    summary = Summary(experiment, results, inputs, True, curves_from=stopping_of(requirement).looks[0])
     book_id = requirement.applicants_book
     check = check_batch(book_id, summary.envelope, requirement.worlds, inputs) if book_id else None
     reached = [world.levers[0].decision.certified for world in summary.worlds]
     certified = None if None in reached else min(severity for severity in reached if severity is not None)
+    held = holds(requirement, summary.worlds, summary.at_lenders, inputs.book)
+    notes = [note for note in summary.selection_notes if not (check and note == UNCHECKED)]
+    if run < requirement.replicates:
+        notes.append(f"The verdict was settled after {run} of {requirement.replicates} replicates.")
+    if summary.curves_from != run:
+        notes.append(
+            f"Curves are of the first {summary.curves_from} replicates, so that stopping cannot bias them."
+        )
     report = QualificationReport(
         request=QualificationRequest(
             **{name: getattr(plan, name) for name in QualificationRequest.model_fields}
@@ -58,34 +116,19 @@ def _assemble(
         alpha=requirement.attempt_alpha,
         worlds=summary.worlds,
         envelope=summary.envelope,
-        notes=[*(check.notes if check else [UNCHECKED]), *summary.notes],
-        passed=certified is not None and certified >= requirement.required_severity,
+        notes=[*(check.notes if check else []), *notes, *summary.notes],
+        at_lenders=summary.at_lenders,
+        passed=not held and _certified_where_needed(plan, reached),
         required_severity=requirement.required_severity,
         certified_severity=certified,
-        shortfalls=[text for world in summary.worlds if (text := _shortfall(world, requirement))],
+        shortfalls=[text for texts in held.values() for text in texts],
+        holds=held,
+        replicates_run=run,
         hold_rate_needed=hold_rate_needed(requirement),
         earlier_attempts=plan.earlier_attempts,
         applicants_check=check,
     )
     return Findings(report, summary.rows)
-
-
-def _shortfall(world: WorldResult, requirement: FrontierRequirement) -> str | None:
-    frontier = world.levers[0].decision
-    rate = frontier.hold_rates[requirement.severities.index(requirement.required_severity)]
-    if rate.certified:
-        return None
-    checks = {
-        failure.check
-        for replicate in frontier.replicates
-        if replicate.failed_at is not None and replicate.failed_at <= rate.severity
-        for failure in replicate.failures
-    }
-    return (
-        f"In {world.label}, {rate.held} of {rate.replicates} replicates held to severity {rate.severity:g}: "
-        f"a lower bound of {rate.lower_bound:.3f}, short of {requirement.min_hold_rate:g}. "
-        f"Checks that failed: {', '.join(sorted(checks))}."
-    )
 
 
 QUALIFICATION: JobKind[QualificationPlan, Unit, Replicate, QualificationReport] = JobKind(
@@ -95,4 +138,5 @@ QUALIFICATION: JobKind[QualificationPlan, Unit, Replicate, QualificationReport] 
     _split,
     lambda plan, unit, inputs: _experiment(plan).run(unit, inputs),
     _assemble,
+    units_needed,
 )

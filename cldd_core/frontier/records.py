@@ -1,7 +1,8 @@
 """What a unit of work measures. These travel through the database as JSON."""
 
 from cldd_core.frontier.envelope_spec import BOUNDED
-from cldd_core.spec import Spec
+from cldd_core.spec import Spec, omitted_at
+from cldd_core.swap_ins.report import AtLender
 
 DIALS = tuple(BOUNDED)
 FIGURES = (
@@ -55,12 +56,15 @@ class Round(Spec):
 
 
 class Unit(Spec):
-    """One replicate in one world."""
+    """One replicate in one world or, with `lender`, that world's check at a realistic selection."""
 
     world: int
     """Its position among the plan's worlds."""
     replicate: int
+    lender: str | None = omitted_at(None)
 
 
 class Replicate(Unit):
     rounds: list[Round]
+    at_lender: list[AtLender] = omitted_at([])
+    """In the order of the plan's levers."""

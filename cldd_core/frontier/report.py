@@ -4,9 +4,11 @@ from typing import Literal
 
 from cldd_core.frontier.envelope_spec import BatchCheck, Envelope
 from cldd_core.frontier.spec import Attempt, QualificationRequest, Sweep
-from cldd_core.spec import Spec
+from cldd_core.spec import Spec, omitted_at
+from cldd_core.swap_ins.report import AtLender
 
 Check = Literal["fit", "ece", "observed-ratio", "auc", "swap-in-risk"]
+Hold = Literal["frontier", "swap-in-risk", "too-little-data"]
 Stop = Literal["failed", "failed-at-once", "grid-ended"]
 
 
@@ -158,6 +160,8 @@ class FrontierReport(Spec):
     envelope: Envelope
     """Of the recipe's own lever under the decision rule: the tightest limits over the worlds."""
     notes: list[str]
+    at_lenders: list[AtLender] = omitted_at([])
+    """With `realistic_selection`: each world's lenders, and at each of them every lever."""
 
 
 class SweepReport(FrontierReport):
@@ -171,7 +175,11 @@ class QualificationReport(FrontierReport):
     certified_severity: float | None
     """The lowest certified decision frontier over the worlds. Null when some world has none."""
     shortfalls: list[str]
-    """Why it did not pass: one sentence for each world that fell short."""
+    """Why it did not pass: an entry for each world or lender where it fell short."""
+    holds: dict[Hold, list[str]] = omitted_at({})
+    """The same, under the gate's reasons."""
+    replicates_run: int | None = omitted_at(None)
+    """In each world. It stops once its verdict is settled."""
     hold_rate_needed: float
     """The true hold rate with which a recipe passes nine times in ten."""
     earlier_attempts: list[Attempt]

@@ -9,9 +9,21 @@ from pydantic import AfterValidator, Field, PlainSerializer, field_validator, mo
 
 from cldd_core.levers.spec import LeverSpec
 from cldd_core.policies.recipe import Recipe
-from cldd_core.spec import Id, Name, Share, Spec
-from cldd_core.worlds.spec import MIN_APPLICANTS, FlatWorld, NonlinearWorld, ScmWorld, WorldSpec, book_ids_of
+from cldd_core.spec import Id, Name, Share, Spec, omitted_at
+from cldd_core.worlds.spec import (
+    MIN_APPLICANTS,
+    Blend,
+    BookWorld,
+    FlatWorld,
+    NonlinearWorld,
+    ScmWorld,
+    WorldSpec,
+    book_ids_of,
+)
 
+APPLICANTS = 4000
+DEFAULT_SEED = 42
+MILD_SEVERITY = 0.2
 MAX_WORK = 200_000_000
 """The most that worlds x replicates x severities x levers x applicants may come to."""
 
@@ -51,13 +63,17 @@ class Trial(Spec):
     severities: tuple[Severity, ...] = Field((0.0, 0.2, 0.4, 0.6, 0.8, 1.0), min_length=1, max_length=21)
     """How closely the incumbent's decisions follow true risk: 0 is a coin flip and 1 is perfect."""
     replicates: Replicates = 25
-    applicants: int = Field(4000, ge=MIN_APPLICANTS, le=1_000_000)
-    """The size of each replicate's cohort."""
+    applicants: int = Field(APPLICANTS, ge=MIN_APPLICANTS, le=1_000_000)
+    """The size of each replicate's cohort. At its default, a book with few defaults gets larger ones."""
     limits: RuleLimits = Field(default_factory=RuleLimits)
     min_hold_rate: float = Field(0.8, ge=0.5, lt=1)
     """A severity is certified when the lower bound on the share of replicates that held reaches this."""
     alpha: float = Field(0.05, ge=1e-6, le=0.2)
     """The chance of certifying a severity that does not deserve it."""
+    realistic_selection: bool = omitted_at(False)
+    """Also judge the swap-ins' prices at the book's own selection, or at simulated lenders'."""
+    approval_rate: float | None = omitted_at(None, ge=0.05, le=1)
+    """What the challenger will approve there. By default ten points more than the lender."""
 
     @property
     def book_ids(self) -> tuple[str, ...]:
@@ -89,7 +105,7 @@ class Sweep(Trial):
     """More levers, graded beside the recipe's own on the same draws."""
     stop_at_failure: bool = True
     """End a replicate at the first severity by which every lever has failed the calibration rule."""
-    seed: Seed = 42
+    seed: Seed = DEFAULT_SEED
 
     @property
     def levers(self) -> tuple[LeverSpec, ...]:
@@ -103,8 +119,13 @@ class Sweep(Trial):
 
 class FrontierRequirement(Trial):
     worlds: Worlds = Field(default_factory=lambda: (FlatWorld(), ScmWorld(), NonlinearWorld()))
-    required_severity: Severity = 0.2
+    required_severity: Severity = MILD_SEVERITY
     """The certified decision frontier must reach this in every world."""
+    realistic_selection: bool = omitted_at(True)
+    """The recipe must price its swap-ins at a selection like a lender's.
+
+    If false, only the frontier counts.
+    """
     replicates: Replicates = 50
     max_explore_rate: Share = 0.0
     """The largest share of declines whose labels a recipe may buy."""
@@ -122,6 +143,19 @@ class FrontierRequirement(Trial):
     @property
     def attempt_alpha(self) -> float:
         return self.alpha / self.attempts
+
+    def frontier_decides(self, world: WorldSpec) -> bool:
+        """On a book, the realistic check is harsher than the default frontier and uses all the loans.
+
+        It then stands in for that frontier, which would hold a recipe for rightly pricing declines higher.
+        """
+        mild = (
+            self.required_severity <= MILD_SEVERITY
+            and self.limits == RuleLimits()
+            and self.min_hold_rate <= 0.8
+        )
+        plain_book = isinstance(world, BookWorld) and isinstance(world.incumbent, Blend)
+        return not (self.realistic_selection and mild and plain_book)
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
@@ -154,6 +188,8 @@ class QualificationPlan(QualificationRequest):
     seed: Annotated[int, Field(ge=0, lt=2**128), PlainSerializer(str, when_used="json")]
     """Drawn by the service. It is a decimal string in JSON, whose readers would round so long a number."""
     earlier_attempts: list[Attempt] = Field(default_factory=list)
+    realistic: bool = False
+    """As the standard says. A job that was queued before standards could ask for it finishes without."""
 
 
 class QualifyRequest(Spec):

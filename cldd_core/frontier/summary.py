@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from cldd_core.books.periods import periods_note
 from cldd_core.frontier.certify import certify, compare, replicate_frontier
 from cldd_core.frontier.curves import dial_point, difference_point, lever_point
 from cldd_core.frontier.envelope import envelope_of
@@ -14,7 +15,9 @@ from cldd_core.frontier.report import Comparison, Frontier, LeverResult, WorldRe
 from cldd_core.frontier.rules import Rule, calibration_rule, decision_rule
 from cldd_core.jobs import Cell, Inputs
 from cldd_core.stats.bounds import lower_bound
-from cldd_core.worlds.catalog import open_world
+from cldd_core.swap_ins.report import OWN, AtLender
+from cldd_core.worlds.catalog import open_periods
+from cldd_core.worlds.spec import BookWorld
 
 CAVEATS = (
     "These results are about a recipe, refitted in each round. They say nothing about a trained model.",
@@ -25,6 +28,17 @@ CAVEATS = (
 )
 UNCHECKED = (
     "The lender's real selection is unchecked. Severity 0.2 is far milder than most real credit policies."
+)
+SIMULATED = (
+    "Simulated lenders stand in for real decisions. A book with its declines shows the real selection."
+)
+FORECAST = (
+    "The bad rate of the book's own swap-ins is a forecast. "
+    "Its range is an assumption that was checked on known "
+    "truth, not a confidence interval."
+)
+NEEDS_SCORE = (
+    "The incumbent-score lever needs the incumbent's score and decision on each applicant that it scores."
 )
 UNEQUAL_ROWS = (
     "Levers share each draw, but each is graded on the declines it did not train on, so their counts differ."
@@ -39,12 +53,27 @@ class Summary:
     inputs: Inputs
     certified_envelope: bool = False
     """Keep the envelope within the certified frontier, as evidence for a gate must be."""
+    curves_from: int | None = None
+    """How many of each world's first replicates the curves show, if not all."""
 
     def __post_init__(self) -> None:
         # A replicate that was missing or counted twice would void every bound.
-        expected = [(unit.world, unit.replicate) for unit in self.experiment.units]
-        if [(result.world, result.replicate) for result in self.results] != expected:
+        expected = [(unit.world, unit.replicate, unit.lender) for unit in self.experiment.units(self.inputs)]
+        if [(result.world, result.replicate, result.lender) for result in self.results] != expected:
             raise ValueError("The results are not those of the plan's units, in order.")
+
+    @property
+    def replicates(self) -> list[Replicate]:
+        return sorted((each for each in self.results if not each.lender), key=lambda each: each.world)
+
+    @property
+    def at_lenders(self) -> list[AtLender]:
+        return [found for result in self.results for found in result.at_lender]
+
+    @property
+    def selection_notes(self) -> list[str]:
+        own = {found.lender == OWN for found in self.at_lenders}
+        return [FORECAST if each else SIMULATED for each in sorted(own)] or [UNCHECKED]
 
     @property
     def seeds(self) -> dict[str, str]:
@@ -59,7 +88,7 @@ class Summary:
 
     @cached_property
     def envelope(self) -> Envelope:
-        return self._envelope(self.results, [world.levers[0] for world in self.worlds])
+        return self._envelope(self.replicates, [world.levers[0] for world in self.worlds])
 
     @property
     def notes(self) -> list[str]:
@@ -67,8 +96,13 @@ class Summary:
         notes = list(CAVEATS)
         if any(lever.kind == "anchor" for lever in experiment.levers):
             notes.append(NEEDS_DECISION)
+        if any(lever.kind == "incumbent-score" and lever.needs_score for lever in experiment.levers):
+            notes.append(NEEDS_SCORE)
         for spec in trial.worlds:
-            notes += open_world(spec, self.inputs.book).notes(trial.applicants, experiment.cohorts)
+            world = open_periods(spec, self.inputs.book)[0]
+            notes += world.notes(experiment.applicants(spec, self.inputs), experiment.cohorts)
+            if isinstance(spec, BookWorld) and (dated := periods_note(self.inputs.book(spec.book_id))):
+                notes.append(f"Book {spec.book_id}: {dated}")
         if len(experiment.levers) > 1:
             notes.append(UNEQUAL_ROWS)
         if lower_bound(trial.replicates, trial.replicates, experiment.alpha) < trial.min_hold_rate:
@@ -103,7 +137,7 @@ class Summary:
                 "world_label": self.worlds[result.world].label,
                 "lever_label": lever.label,
             }
-            for result in self.results
+            for result in self.replicates
             for played in result.rounds
             for lever, grade in zip(self.worlds[result.world].levers, played.grades, strict=True)
         ]
@@ -111,9 +145,9 @@ class Summary:
     def _world(self, position: int) -> WorldResult:
         experiment, trial = self.experiment, self.experiment.trial
         spec = trial.worlds[position]
-        replicates = [result for result in self.results if result.world == position]
+        replicates = [result for result in self.replicates if result.world == position]
         # zip stops at the shortest replicate.
-        common = list(zip(*(replicate.rounds for replicate in replicates), strict=False))
+        common = list(zip(*(replicate.rounds for replicate in replicates[: self.curves_from]), strict=False))
 
         def frontier(lever: int, rule: Rule) -> Frontier:
             each = [replicate_frontier(replicate, lever, rule, trial.severities) for replicate in replicates]
@@ -143,10 +177,11 @@ class Summary:
                     paired=paired,
                 )
             )
+        drawn_from = open_periods(spec, self.inputs.book)[0]
         return WorldResult(
             world=spec.kind,
             label=_label([world.kind for world in trial.worlds], position),
-            applicants=open_world(spec, self.inputs.book).sizes(trial.applicants, experiment.cohorts)[0],
+            applicants=drawn_from.sizes(experiment.applicants(spec, self.inputs), experiment.cohorts)[0],
             levers=levers,
             dials=[dial_point(rounds) for rounds in common],
             envelope=self._envelope(replicates, levers[:1]),

@@ -7,19 +7,27 @@ from cldd_core.frontier.loop import Experiment
 from cldd_core.frontier.records import Replicate, Unit
 from cldd_core.frontier.report import SweepReport
 from cldd_core.frontier.spec import Sweep
-from cldd_core.frontier.summary import UNCHECKED, Summary
+from cldd_core.frontier.summary import Summary
 from cldd_core.jobs import Findings, InMemory, Inputs, JobKind
 
 
 def _experiment(sweep: Sweep) -> Experiment:
-    return Experiment(sweep, sweep.recipe, sweep.levers, sweep.seed, sweep.alpha, sweep.stop_at_failure)
+    return Experiment(
+        sweep,
+        sweep.recipe,
+        sweep.levers,
+        sweep.seed,
+        sweep.alpha,
+        sweep.stop_at_failure,
+        sweep.realistic_selection,
+    )
 
 
 def _assemble(sweep: Sweep, results: Sequence[Replicate], inputs: Inputs) -> Findings[SweepReport]:
     summary = Summary(_experiment(sweep), results, inputs)
     notes = [
         "A sweep is for exploring. Its caller picks the seed, so it never counts at the gate.",
-        UNCHECKED,
+        *summary.selection_notes,
         *summary.notes,
     ]
     report = SweepReport(
@@ -29,6 +37,7 @@ def _assemble(sweep: Sweep, results: Sequence[Replicate], inputs: Inputs) -> Fin
         worlds=summary.worlds,
         envelope=summary.envelope,
         notes=notes,
+        at_lenders=summary.at_lenders,
     )
     return Findings(report, summary.rows)
 

@@ -7,11 +7,14 @@ from cldd_core.gate.evidence import DetailExcerpt, Evidence, present
 from cldd_core.gate.limits import quality_checks
 from cldd_core.gate.reasons import REASONS
 from cldd_core.gate.spec import GateAnswer
+from cldd_core.swap_ins.report import OWN
 
-UNCHECKED_SELECTION = (
-    "The lender's real selection is unchecked: this standard names no book of applicants, "
-    "and real approval policies are often harsher than the severity that it requires."
+MILD_ONLY = (
+    "This standard sets `realistic_selection: false`, so the recipe was judged at severity {:g} alone. "
+    "Real approval policies are often far harsher."
 )
+UNCHECKED_SELECTION = "The lender's real selection is unchecked: this standard names no book with declines."
+FORECAST = "The swap-ins' risk is a forecast from the lender's own decisions. Only test lending measures it."
 RECIPE_ONLY = "The trained model was not tested: this standard accepts evidence about its recipe alone."
 ATTESTED_RECIPE = "That the checkpoint was trained by the qualified recipe is its team's attestation."
 OWN_LIMITS = "This standard's limits on calibration and ranking replace those in the evaluation's verdict."
@@ -58,7 +61,12 @@ def _judged(evidence: Evidence) -> list[str]:
 def _notes(evidence: Evidence) -> Iterator[str]:
     standard, trained = evidence.standard, evidence.policy.checkpoint
     if standard.frontier and evidence.qualified:
-        yield from [] if standard.frontier.applicants_book else [UNCHECKED_SELECTION]
+        if not standard.frontier.realistic_selection:
+            yield MILD_ONLY.format(standard.frontier.required_severity)
+        if any(each.lender == OWN for each in evidence.qualified.at_lenders):
+            yield FORECAST
+        elif not standard.frontier.applicants_book:
+            yield UNCHECKED_SELECTION
         yield from [ATTESTED_RECIPE] if trained else []
     if standard.holdout and evidence.evaluated:
         yield from evidence.evaluated.notes

@@ -46,10 +46,16 @@ class ApplicantsCheck(Excerpt):
     inside: StrictBool | None
 
 
+class Lender(Excerpt):
+    lender: str
+
+
 class Qualification(Excerpt):
     id: str
     passed: StrictBool
     applicants_check: ApplicantsCheck | None = None
+    holds: dict[str, list[str]] = {}
+    at_lenders: list[Lender] = []
 
 
 class Evaluation(Excerpt):

@@ -1,6 +1,6 @@
 """Every reason to hold, in the order in which they are listed: its wording, its remedy and its check.
 
-A team reads these, so none gives a figure from labels or names a slice.
+A team reads these, so none gives a figure from a frame's labels or names a slice.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -89,8 +89,14 @@ def _absent(evidence: Evidence) -> Iterator[str]:
 
 
 def _short_frontier(evidence: Evidence) -> Iterator[str]:
-    if evidence.qualified and not evidence.qualified.passed:
-        yield ""
+    """Also the reason for a report that did not pass and names no other."""
+    if (report := evidence.qualified) and not report.passed:
+        named = {"swap-in-risk", "too-little-data"} & {hold for hold, texts in report.holds.items() if texts}
+        yield from [""] if "frontier" in report.holds or not named else []
+
+
+def _found_in_qualifying(hold: str) -> Check:
+    return lambda evidence: evidence.qualified.holds.get(hold, []) if evidence.qualified else []
 
 
 def _funded_only(evidence: Evidence) -> Iterator[str]:
@@ -181,6 +187,19 @@ LABELS_REVISED = reason(
     "The frame's labels have changed since the evaluation.",
     "Evaluate again if a look is left, or on a successor frame.",
     _revised,
+)
+SWAP_IN_RISK = reason(
+    "hold:swap-in-risk",
+    "At a realistic selection, the recipe misprices the applicants whom it would newly approve.",
+    "A sweep with `realistic_selection: true` tries other recipes, "
+    "such as the `incumbent-score` lever, at no attempt.",
+    _found_in_qualifying("swap-in-risk"),
+)
+TOO_LITTLE_DATA = reason(
+    "hold:too-little-data",
+    "The data cannot show a pass or a failure.",
+    "Name a book with more loans in a new standard. A recipe that is further inside the limits needs fewer.",
+    _found_in_qualifying("too-little-data"),
 )
 MISCALIBRATED = reason(
     "hold:miscalibrated",

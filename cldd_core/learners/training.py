@@ -28,6 +28,14 @@ class Training:
         weight = None if self.weight is None else self.weight[positions]
         return Training(self.rows.take(positions), self.bad[positions], weight)
 
+    def reweighted(self, multiple: Floats) -> Training:
+        return Training(self.rows, self.bad, multiple if self.weight is None else self.weight * multiple)
+
+
+def mean_one(weight: Floats | None) -> Floats | None:
+    """Sampling weights on the scale that leaves a learner's penalties as strong as they are without any."""
+    return None if weight is None else weight / weight.mean()
+
 
 def one_thread() -> Any:
     """A context in which fits use one thread, so that their sums do not depend on the machine's cores."""

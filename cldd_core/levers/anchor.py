@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from cldd_core.learners.calibration import log_odds
 from cldd_core.learners.design import Rows
+from cldd_core.learners.incumbent import Incumbent
 from cldd_core.levers.lender import Declines, Lender, Scorer
 from cldd_core.levers.spec import Anchor
 from cldd_core.stats.arrays import Flags, Floats, Index
@@ -26,14 +27,16 @@ def train(spec: Anchor, lender: Lender, declines: Declines) -> Scorer:
     # Purchases depend only on what is observed, so a correct line needs no weights, and a wrong one needs
     # 1 / appeal. The square root takes most of that protection for little of its variance.
     weight = appeal[np.searchsorted(declined, bought)] ** -0.5
+    if lender.weight is not None:
+        weight *= lender.weight[bought]
     logit = log_odds(lender.naive_pd, PD_FLOOR)
     centre = logit[declined].mean()
     shift, tilt = _correction(logit[bought], centre, declines.buy(bought), weight / weight.mean())
 
-    def score(rows: Rows, funded: Flags) -> Floats:
+    def score(rows: Rows, incumbent: Incumbent) -> Floats:
         pd = lender.naive_model(rows)
         logit = log_odds(pd, PD_FLOOR)
-        return np.where(funded, pd, expit(logit + shift + tilt * (logit - centre)))
+        return np.where(incumbent.funded, pd, expit(logit + shift + tilt * (logit - centre)))
 
     return score
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from cldd_core.levers import anchor, inference, real_labels
+from cldd_core.levers import anchor, incumbent_score, inference, real_labels
 from cldd_core.levers.lender import Declines, Lender, Scorer
 
 LEVERS: dict[str, Callable[[Any, Lender, Declines], Scorer]] = {
@@ -12,6 +12,7 @@ LEVERS: dict[str, Callable[[Any, Lender, Declines], Scorer]] = {
     "retrain": real_labels.retrain,
     "explore": real_labels.explore,
     "anchor": anchor.train,
+    "incumbent-score": incumbent_score.train,
     "reclassification": inference.reclassification,
     "augmentation": inference.augmentation,
     "fuzzy": inference.fuzzy,

@@ -1,5 +1,6 @@
 """All that a lever may know: applicants, decisions, funded outcomes and the labels it pays for."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,14 +9,15 @@ import numpy as np
 
 from cldd_core.learners.design import Design, Rows
 from cldd_core.learners.fitting import fit_model
+from cldd_core.learners.incumbent import Incumbent
 from cldd_core.learners.spec import Calibration, LearnerSpec
 from cldd_core.learners.training import Model, Training
 from cldd_core.levers.propensity import cross_fitted_propensity
 from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.streams import Streams
 
-Scorer = Callable[[Rows, Flags], Floats]
-"""Gives each row's probability of default, and may use whether the incumbent funds that row."""
+Scorer = Callable[[Rows, Incumbent], Floats]
+"""Gives each row's probability of default, and may use what the incumbent makes of that row."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Lender:
     """One round as its lender sees it. The levers of a round share it, and so share its fits."""
 
     applicants: Design
-    funded: Flags
+    incumbent: Incumbent
     loans: Training
     """The funded rows and their outcomes."""
     other_loans: Callable[[], Training]
@@ -33,6 +35,13 @@ class Lender:
     streams: Streams
     amount: Floats | None = None
     """What each applicant asks to borrow."""
+    weight: Floats | None = None
+    """Each applicant's sampling weight, as `loans` have it."""
+    borrower: Index | None = None
+
+    @property
+    def funded(self) -> Flags:
+        return self.incumbent.funded
 
     def fit(self, training: Training) -> Model:
         return fit_model(self.learner, self.calibration, training, self.streams)
@@ -55,17 +64,19 @@ class Lender:
         return declined[np.argsort(ticket / appeal)[:count]]
 
     def loans_and(self, rows: Index, bad: Flags, weight: Floats | None = None) -> Training:
-        """The funded rows, each with a weight of 1, and then these."""
+        """The funded rows, and then these. `weight` multiplies their sampling weights."""
         funded = np.flatnonzero(self.funded)
-        return Training(
-            self.applicants.rows(np.concatenate([funded, rows])),
+        every = np.concatenate([funded, rows])
+        both = Training(
+            self.applicants.rows(every),
             np.concatenate([self.loans.bad, bad]),
-            None if weight is None else np.concatenate([np.ones(len(funded)), weight]),
+            None if self.weight is None else self.weight[every],
         )
+        return both if weight is None else both.reweighted(np.concatenate([np.ones(len(funded)), weight]))
 
     @cached_property
     def propensity(self) -> Floats:
-        return cross_fitted_propensity(self.applicants, self.funded, self.streams)
+        return cross_fitted_propensity(self.applicants, self.funded, self.streams, self.weight)
 
 
 @dataclass
@@ -77,6 +88,11 @@ class Declines:
     """How many labels the lever may buy."""
     bought: set[int] = field(default_factory=set)
     used: set[int] = field(default_factory=set)
+
+    @classmethod
+    def for_sale(cls, bad: Flags, rate: float, funded: Flags) -> Declines:
+        """The outcomes of this share of the declines may be bought."""
+        return cls(lambda rows: bad[rows], math.ceil(round(rate * np.count_nonzero(~funded), 6)))
 
     def buy(self, rows: Index) -> Flags:
         """Fund these declines to learn their outcomes."""
@@ -101,4 +117,4 @@ class Declines:
 
 
 def ignoring_decision(model: Model) -> Scorer:
-    return lambda rows, funded: model(rows)
+    return lambda rows, incumbent: model(rows)

@@ -16,13 +16,15 @@ FOLDS = 2
 FLOOR = 0.05
 
 
-def cross_fitted_propensity(applicants: Design, funded: Flags, streams: Streams) -> Floats:
+def cross_fitted_propensity(
+    applicants: Design, funded: Flags, streams: Streams, weight: Floats | None = None
+) -> Floats:
     """No row is scored by a model that saw it, since in sample even a coin flip looks like selection."""
     fold = stratified_folds(funded, FOLDS, streams.rng("propensity-folds"))
     propensity = np.empty(len(funded))
     for number in range(FOLDS):
         train, held_out = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
-        model = fit_model(MODEL, "none", Training(applicants.rows(train), funded[train]), streams)
+        model = fit_model(MODEL, "none", Training(applicants.rows(), funded, weight).take(train), streams)
         propensity[held_out] = model(applicants.rows(held_out))
     return propensity
 

@@ -1,7 +1,5 @@
 """Levers that train on real outcomes alone, and differ in which loans they take and how they weight them."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from cldd_core.levers.lender import Declines, Lender, Scorer, ignoring_decision
@@ -23,7 +21,7 @@ def ipw(spec: Ipw, lender: Lender, declines: Declines) -> Scorer:
     """Inverse propensity weighting: funded rows that look like declines count for more."""
     weight = inverse_weights(lender.propensity[lender.funded])
     # A mean weight of 1 leaves the learner's penalties as strong as they are without weights.
-    return ignoring_decision(lender.fit(replace(lender.loans, weight=weight / weight.mean())))
+    return ignoring_decision(lender.fit(lender.loans.reweighted(weight / weight.mean())))
 
 
 def explore(spec: Explore, lender: Lender, declines: Declines) -> Scorer:

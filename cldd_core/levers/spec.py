@@ -20,6 +20,11 @@ class BaseLever(Spec):
         """How many disjoint cohorts of applicants one round needs."""
         return 1
 
+    @property
+    def fits(self) -> int:
+        """How many models it fits, besides the one of the funded rows that levers share."""
+        return 1
+
 
 class Naive(BaseLever):
     """Train on the funded rows as they are."""
@@ -66,6 +71,20 @@ class Anchor(BuyingLever):
     """How strongly purchases lean towards small, safe-looking loans. At 0 they are uniform."""
 
 
+class IncumbentScore(BaseLever):
+    """Combine the challenger with the score on which the lender decided, by a logistic model of funded loans."""
+
+    kind: Literal["incumbent-score"] = "incumbent-score"
+    multiple: float = Field(1.0, ge=1, le=10)
+    """Multiplies the odds of those whom the incumbent declines, for what it knew and nobody logged."""
+    needs_score: bool = True
+    """If false, the combination only labels the declines for training, and scoring needs no incumbent."""
+
+    @property
+    def fits(self) -> int:
+        return 4
+
+
 class Reclassification(BaseLever):
     """Add half the declines, as bad where the naive PD reaches `threshold`."""
 
@@ -93,6 +112,15 @@ class Parcelling(BaseLever):
 
 
 LeverSpec = Annotated[
-    Naive | Ipw | Retrain | Explore | Anchor | Reclassification | Augmentation | Fuzzy | Parcelling,
+    Naive
+    | Ipw
+    | Retrain
+    | Explore
+    | Anchor
+    | IncumbentScore
+    | Reclassification
+    | Augmentation
+    | Fuzzy
+    | Parcelling,
     Field(discriminator="kind"),
 ]

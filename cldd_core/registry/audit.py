@@ -135,7 +135,8 @@ def _attempt_faults(tx: sa.Connection) -> Iterator[str]:
     charge = (charges.c.team.label("charged_team"), charges.c.standard, charges.c.created_at)
     submissions = sa.select(chain, *charge).outerjoin(charges, charges.c.report_id == chain.c.subject)
     for row in _batched(tx, chain.c.seq, submissions.where(chain.c.action == "qualification.submitted")):
-        if entry := ledger.intact_entry(row):  # the chain check reports a broken entry
+        # The chain check reports a broken entry.
+        if (entry := ledger.intact_entry(row)) and not entry["facts"].get("free"):
             earliest = datetime.fromisoformat(entry["at"]).timestamp() - CLOCK_SLACK_SECONDS
             same = (row.charged_team, row.standard) == (row.team, entry["facts"]["standard"])
             if not same or row.created_at < earliest:

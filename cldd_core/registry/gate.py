@@ -61,7 +61,13 @@ def _qualification(tx: sa.Connection, policy: StoredPolicy, standard: Published)
     if policy.recipe is None:
         return Missing("The standard asks for a qualification, and the policy has no recipe.")
     absent = "The recipe has no qualification under this standard. Run `cldd qualify`."
-    return _sealed(tx, Qualification, qualifications.report_id_for(policy, standard), policy.team, absent)
+    found = _sealed(tx, Qualification, qualifications.report_id_for(policy, standard), policy.team, absent)
+    if found == Missing(absent) and qualifications.paid_for(tx, policy, standard):
+        return Missing(
+            "The recipe was not qualified at a realistic selection. Run `cldd qualify` again, "
+            "which costs no attempt."
+        )
+    return found
 
 
 def _holdout(

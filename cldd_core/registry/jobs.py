@@ -47,9 +47,9 @@ def explore(
         return lookup(tx, report_id) or start(tx, caller, report_id, team, kind, plan, units)
 
 
-def split(db: Database, kind: str, plan: Spec) -> list[bytes]:
+def split(db: Database, kind: str, plan: Spec, inputs: StoredInputs | None = None) -> list[bytes]:
     """Check a plan and cut it into units. Call it before taking the lock: it may read a large book."""
-    return [canonical_bytes(unit) for unit in job_kind(kind).split(plan, StoredInputs(db))]
+    return [canonical_bytes(unit) for unit in job_kind(kind).split(plan, inputs or StoredInputs(db))]
 
 
 def start(
@@ -60,13 +60,15 @@ def start(
     kind: str,
     plan: Spec,
     units: Sequence[bytes],
+    first_units: int | None = None,
+    /,
     **facts: object,
 ) -> Job:
     """Queue a new job inside `ledger.locked`. `facts` go into its ledger entry."""
     identity = {"id": report_id, "team": team, "kind": kind, "plan": canonical_bytes(plan)}
     tx.execute(jobs.insert().values(**identity, state="running", created_at=Now(), total=len(units), done=0))
     _require_room(tx, team)
-    queue.enqueue(tx, report_id, team, units)
+    queue.enqueue(tx, report_id, team, units, first_units)
     caller.record(tx, f"{kind}.submitted", report_id, team, **facts)
     return find(tx, caller, report_id)
 

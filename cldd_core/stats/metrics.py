@@ -50,11 +50,11 @@ def totals_by_score(score: Floats, *values: Floats | Flags) -> list[Floats]:
     return [np.bincount(group, value).astype(float) for value in values]
 
 
-def auc(score: Floats, bad: Flags) -> float | None:
+def auc(score: Floats, bad: Flags, weight: Floats | None = None) -> float | None:
     """The chance that a bad row outscores a good one, with ties as half. None without both."""
     if bad.all() or not bad.any():
         return None
-    bads, goods = totals_by_score(score, bad, ~bad)
+    bads, goods = totals_by_score(score, *(rows if weight is None else weight * rows for rows in (bad, ~bad)))
     return float((bads * (np.cumsum(goods) - goods / 2)).sum() / (bads.sum() * goods.sum()))
 
 

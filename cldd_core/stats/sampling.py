@@ -25,3 +25,22 @@ def lowest(score: Floats, count: int, tie_break: Floats) -> Flags:
     chosen = np.zeros(len(score), dtype=bool)
     chosen[np.lexsort((tie_break, score))[:count]] = True
     return chosen
+
+
+def lowest_share(score: Floats, share: float, tie_break: Floats, weight: Floats | None = None) -> Flags:
+    """The rows with the lowest score that make up this share of all rows, or of all weight."""
+    if weight is None:
+        return lowest(score, round(share * len(score)), tie_break)
+    order, chosen = np.lexsort((tie_break, score)), np.zeros(len(score), dtype=bool)
+    chosen[order] = np.cumsum(weight[order]) - weight[order] / 2 < share * weight.sum()
+    return chosen
+
+
+def in_proportion(weight: Floats, rng: np.random.Generator) -> Index:
+    """Rows kept with a chance in proportion to their weight. A few extreme weights do not set the scale."""
+    return np.flatnonzero(rng.random(len(weight)) * np.quantile(weight, 0.99) < weight)
+
+
+def folds_by_borrower(borrower: Index, bad: Flags, folds: int, rng: np.random.Generator) -> Index:
+    """A fold number for each row, which all of a borrower's rows share."""
+    return stratified_folds(np.bincount(borrower, bad) > 0, folds, rng)[borrower]

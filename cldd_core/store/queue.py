@@ -35,17 +35,27 @@ class Claim:
         return "The sealing step" if self.spec is None else f"Unit {self.position}"
 
 
-def enqueue(tx: sa.Connection, job_id: str, team: str, specs: Sequence[bytes]) -> None:
+def enqueue(
+    tx: sa.Connection, job_id: str, team: str, specs: Sequence[bytes], first: int | None = None
+) -> None:
+    """With `first`, only so many are queued. The sealing step then asks for more if it needs them."""
     rows = [{"job_id": job_id, "position": i, "spec": spec} for i, spec in enumerate([*specs, None])]
     tx.execute(units.insert(), rows)
-    _queue_unfinished(tx, job_id, team)
+    _queue_unfinished(tx, job_id, team, first)
 
 
-def _queue_unfinished(tx: sa.Connection, job_id: str, team: str) -> None:
+def go_on(tx: sa.Connection, held: Claim, team: str, needed: int) -> None:
+    if lock_job_of(tx, held):
+        _queue_unfinished(tx, held.job_id, team, needed)
+
+
+def _queue_unfinished(tx: sa.Connection, job_id: str, team: str, first: int | None = None) -> None:
     own = units.c.job_id == job_id
     fresh = {"fence": units.c.fence + 1, "attempts": 0, "crashes": 0, "lease_until": 0.0}
     tx.execute(units.update().where(own).values(turn=None, **fresh))
     unfinished = units.update().where(own, units.c.result.is_(None), ~_SEALING_STEP)
+    if first is not None:
+        unfinished = unfinished.where(units.c.position < first)
     if not tx.execute(unfinished.values(turn=units.c.position + _next_turn(tx, team))).rowcount:
         _queue_sealing(tx, job_id)
 
@@ -140,13 +150,14 @@ def commit(tx: sa.Connection, held: Claim, runtime: str, result: bytes) -> bool:
         jobs.update()
         .where(jobs.c.id == held.job_id, _open_to(runtime))
         .values(done=jobs.c.done + 1, runtime=runtime)
-        .returning(jobs.c.done, jobs.c.total)
+        .returning(jobs.c.done)
     ).first()
     if job is None:  # another version committed first
         release(tx, held)
         return False
     _update_held(tx, held, result=result, turn=None)
-    if job.done == job.total:
+    left = sa.exists().where(units.c.job_id == held.job_id, _QUEUED)
+    if not tx.scalar(sa.select(left)):
         _queue_sealing(tx, held.job_id)
     return True
 
@@ -157,7 +168,7 @@ def results(tx: sa.Connection, job_id: str) -> Sequence[bytes]:
 
 
 def finish(tx: sa.Connection, job_id: str) -> None:
-    tx.execute(jobs.update().where(jobs.c.id == job_id).values(state="sealed"))
+    tx.execute(jobs.update().where(jobs.c.id == job_id).values(state="sealed", done=jobs.c.total))
     tx.execute(units.delete().where(units.c.job_id == job_id))
 
 

@@ -37,7 +37,7 @@ def _mapping(study: Fidelity, inputs: Inputs) -> dict[str, str]:
 
 
 def _split(study: Fidelity, inputs: Inputs) -> list[Whole]:
-    book, mapping = inputs.book(study.book_id), _mapping(study, inputs)
+    book, mapping = inputs.book(study.book_id).unweighted, _mapping(study, inputs)
     if not book.known.any():
         detail = f"Book {study.book_id} has no resolved loan, so it has no default rate to compare."
         raise BadInput(detail, field="book_id", remedy="Add the book with its outcome column.")
@@ -62,10 +62,10 @@ def _split(study: Fidelity, inputs: Inputs) -> list[Whole]:
 
 
 def _run(study: Fidelity, unit: Whole, inputs: Inputs) -> Checked:
-    book, mapping = inputs.book(study.book_id), _mapping(study, inputs)
+    book, mapping = inputs.book(study.book_id).unweighted, _mapping(study, inputs)
     with one_thread():
         streams = Streams(study.seed, (study.world.kind, "fidelity"))
-        cohort = open_world(study.world, inputs.book).draw(APPLICANTS, streams)
+        cohort = open_world(study.world, lambda each: inputs.book(each).unweighted).draw(APPLICANTS, streams)
         drawn = pd.DataFrame({ours: cohort.features[theirs] for theirs, ours in mapping.items()})
         # A `book` world holds resolved loans already.
         weight = None if isinstance(study.world, BookWorld) else labelled_chance(book, drawn)

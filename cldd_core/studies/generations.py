@@ -10,6 +10,7 @@ from cldd_core.frontier.dials import batch_dials
 from cldd_core.frontier.draw import Draw
 from cldd_core.frontier.envelope import alarms
 from cldd_core.learners.design import Design
+from cldd_core.learners.incumbent import Incumbent
 from cldd_core.learners.training import Unfittable
 from cldd_core.levers.lender import Scorer
 from cldd_core.levers.propensity import FOLDS
@@ -63,11 +64,15 @@ class Generation:
     draw: Draw
 
     @cached_property
+    def decisions(self) -> Incumbent:
+        return self.draw.cohort.incumbent_at(self.severity, self.draw.approval_rate)
+
+    @property
     def incumbent(self) -> Flags:
-        return self.draw.cohort.funded_at(self.severity, self.draw.approval_rate)
+        return self.decisions.funded
 
     def score(self, scorer: Scorer) -> Floats:
-        return scorer(self.draw.design.rows(), self.incumbent)
+        return scorer(self.draw.design.rows(), self.decisions)
 
     def approved_by(self, pd: Floats) -> Flags:
         return lowest(pd, int(self.incumbent.sum()), self.draw.streams.rng("ties").random(len(pd)))
@@ -84,7 +89,7 @@ class Generation:
     def ece(self, scorer: Scorer, declines: Flags) -> float | None:
         if not declines.any():
             return None
-        pd = scorer(self.draw.design.rows(np.flatnonzero(declines)), self.incumbent[declines])
+        pd = scorer(self.draw.design.rows(np.flatnonzero(declines)), self.decisions.take(declines))
         return reliability(pd, self.draw.cohort.bad[declines]).ece
 
     def dial_alarm(self, funded: Flags) -> bool | None:

@@ -39,12 +39,13 @@ def _split(study: Maturity, inputs: Inputs) -> list[Run]:
 def _run(study: Maturity, run: Run, inputs: Inputs) -> Measured:
     draw = draw_of(study, study.world, run.replicate, inputs)
     watched = draw.world.draw(study.applicants, draw.streams, _cohorts(study) - 1)
-    funded = watched.funded_at(run.severity, draw.approval_rate)
+    incumbent = watched.incumbent_at(run.severity, draw.approval_rate)
+    funded = incumbent.funded
     pd: Floats | str
     try:
         with one_thread():
             scorer, _ = train(draw, study.recipe.lever, draw.lender(run.severity, study.recipe))
-            pd = scorer(Design(watched.features, like=draw.design).rows(), funded)[funded]
+            pd = scorer(Design(watched.features, like=draw.design).rows(), incumbent)[funded]
     except Unfittable as error:
         pd = str(error)
 

@@ -15,6 +15,7 @@ from cldd_core.studies.hypotheses import Layout, judge
 from cldd_core.studies.spec import OneWorldStudy, ReplicatedStudy
 from cldd_core.studies.table import Row, StudyRows
 from cldd_core.worlds.catalog import columns_of, open_world
+from cldd_core.worlds.cohort import World
 from cldd_core.worlds.spec import WorldSpec
 
 
@@ -43,7 +44,7 @@ def split_runs(
 ) -> list[Run]:
     """Split a study into runs. Each draws `cohorts` disjoint cohorts and trains `fits` times."""
     layout.check(study.hypotheses)
-    open_world(study.world, inputs.book).sizes(study.applicants, cohorts)
+    _unweighted(study.world, inputs).sizes(study.applicants, cohorts)
     require_runnable(study.recipe, columns_of(study.world, inputs.book), study.applicants, fits)
     return [
         Run(replicate=replicate, severity=severity)
@@ -55,7 +56,11 @@ def split_runs(
 def draw_of(study: ReplicatedStudy, world: WorldSpec, replicate: int, inputs: Inputs) -> Draw:
     """The applicants that a sweep with this seed would draw."""
     streams = Streams(study.seed, (world.kind, replicate))
-    return Draw(open_world(world, inputs.book), study.applicants, world.approval_rate, streams)
+    return Draw(_unweighted(world, inputs), study.applicants, world.approval_rate, streams)
+
+
+def _unweighted(spec: WorldSpec, inputs: Inputs) -> World:
+    return open_world(spec, lambda book_id: inputs.book(book_id).unweighted)
 
 
 def train(draw: Draw, lever: LeverSpec, lender: Lender) -> tuple[Scorer, Declines]:
@@ -74,7 +79,7 @@ def common_fields(
     """The fields of `StudyReport` but for the summary, and the request."""
     notes = [*notes, "A study is for exploring. Its caller picks the seed, so it never counts at the gate."]
     for spec in study.world_specs:
-        notes += open_world(spec, inputs.book).notes(study.applicants, cohorts)
+        notes += _unweighted(spec, inputs).notes(study.applicants, cohorts)
     if undefined := sum(bool(row["undefined"]) for row in table.rows):
         notes.append(f"{undefined} of {len(table.rows)} rows lack a figure. The column `undefined` says why.")
     return {

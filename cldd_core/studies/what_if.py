@@ -55,8 +55,9 @@ class WhatIf:
         moved = graph.propagate(asked, queries.column, queries.value, draw.streams.rng("imputation"))
         frames = [asked, _overwritten(asked, queries.column, queries.value), moved.before, moved.after]
         # A lever that scores with the incumbent's decision gets the one that was really made.
-        decision = self.cohort.funded_at(severity, draw.approval_rate)[queries.applicant]
-        decisions = np.concatenate([decision, decision, decision[moved.query], decision[moved.query]])
+        decision = self.cohort.incumbent_at(severity, draw.approval_rate).take(queries.applicant)
+        each = np.arange(len(asked))
+        decisions = decision.take(np.concatenate([each, each, moved.query, moved.query]))
         scores = scorer(Design(pd.concat(frames), like=draw.design).rows(), decisions)
         plain, overwritten, before, after = np.split(scores, np.cumsum([len(rows) for rows in frames[:-1]]))
         return {

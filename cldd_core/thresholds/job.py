@@ -25,7 +25,7 @@ def split(plan: ThresholdPlan, inputs: Inputs) -> list[Whole]:
 
 def run(plan: ThresholdPlan, _: Whole, inputs: Inputs) -> ThresholdReport:
     request, book = plan.request, inputs.book(plan.request.book_id)
-    scored, weight = Scored(plan.policy, book.features, inputs), np.ones(len(book))
+    scored, weight = Scored(plan.policy, book.features, inputs), book.weights
     entity = entity_codes(book.entities, len(book))
     nobody, unseen = np.zeros(len(book), bool), unseen_multiple(entity, plan.most_loans_in_training)
     loans = Loans(entity, weight, book.funded, nobody, book.known, book.bad, np.zeros(len(book)), unseen)
@@ -49,7 +49,7 @@ def run(plan: ThresholdPlan, _: Whole, inputs: Inputs) -> ThresholdReport:
         steps.append(
             ThresholdStep(
                 threshold=threshold,
-                coverage=float(accepted.mean()),
+                coverage=float(np.average(accepted, weights=weight)),
                 unlabelled_swap_ins=int((accepted & ~book.funded).sum()),
                 bound=found,
                 passed=found.upper is not None and found.upper <= request.max_risk and not past_labels,

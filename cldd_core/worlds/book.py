@@ -9,12 +9,13 @@ import pandas as pd
 from scipy.special import expit
 
 from cldd_core.books.book import Book
+from cldd_core.books.borrowers import borrowers, repeats_note
 from cldd_core.errors import BadInput
 from cldd_core.learners.calibration import log_odds
 from cldd_core.learners.design import Design, Rows
 from cldd_core.learners.fitting import fit_model
 from cldd_core.learners.sklearn_gbm import SklearnGbm
-from cldd_core.learners.training import Training, one_thread
+from cldd_core.learners.training import Training, mean_one, one_thread
 from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.sampling import stratified_folds
 from cldd_core.stats.streams import Streams
@@ -27,22 +28,26 @@ FOLDS = 3
 
 
 class ResolvedLoans:
-    """A book's resolved loans, grouped by borrower. Without an entity column each loan is a borrower."""
+    """A book's resolved loans, grouped by borrower."""
 
     def __init__(self, book: Book):
         self.features = book.features
         self.rows = np.flatnonzero(book.known)
         self.bad = book.bad[self.rows]
         self.amount = amounts(book, self.rows)
-        self.borrower = _borrowers(book, self.rows)
+        self.weight = None if book.weight is None else book.weight[self.rows]
+        self.borrower = pd.factorize(borrowers(book)[self.rows])[0]
         self.count = np.bincount(self.borrower)
         self.bad_count = np.bincount(self.borrower[self.bad], minlength=len(self.count))
         self._by_borrower = np.argsort(self.borrower, kind="stable")
         self._first = np.cumsum(self.count) - self.count
 
-    def one_each(self, borrowers: Index, rng: np.random.Generator) -> Index:
+    def one_each(self, chosen: Index, rng: np.random.Generator) -> Index:
         """One loan a borrower, so that no model is graded on a borrower it was trained on."""
-        return self._by_borrower[self._first[borrowers] + rng.integers(self.count[borrowers])]
+        return self._by_borrower[self._first[chosen] + rng.integers(self.count[chosen])]
+
+    def weight_of(self, loans: Index) -> Floats | None:
+        return None if self.weight is None else mean_one(self.weight[loans])
 
     @cached_property
     def observed_logit(self) -> Floats:
@@ -63,7 +68,7 @@ class ResolvedLoans:
             keep = streams.rng("thinning").random(len(train)) < MAX_TRAINING_ROWS / len(train)
             for outcome in (self.bad[train], ~self.bad[train]):
                 keep[np.flatnonzero(outcome)[:2]] = True
-            training = Training(encoded(train[keep]), self.bad[train[keep]])
+            training = Training(encoded(train[keep]), self.bad[train[keep]], self.weight_of(train[keep]))
             with one_thread():
                 model = fit_model(SklearnGbm(), "none", training, streams)
                 for part in np.array_split(held_out, len(held_out) // MAX_TRAINING_ROWS + 1):
@@ -87,16 +92,16 @@ class Resampled:
 
     def sizes(self, applicants: int, cohorts: int) -> list[int]:
         """The first cohort is filled first, so that adding a lever never changes it."""
-        loans, borrowers = self.loans, len(self.loans.count)
-        sizes = [min(applicants, borrowers - number * applicants) for number in range(cohorts)]
-        has = f"has {borrowers:,} funded rows with a known outcome, counting each borrower once"
-        if borrowers < MIN_APPLICANTS:
+        loans, count = self.loans, len(self.loans.count)
+        sizes = [min(applicants, count - number * applicants) for number in range(cohorts)]
+        has = f"has {count:,} funded rows with a known outcome, counting each borrower once"
+        if count < MIN_APPLICANTS:
             raise self._too_small(f"{has}, and a world needs {MIN_APPLICANTS}.", "Add a larger book.")
         if min(sizes) < MIN_APPLICANTS:
             needed = (cohorts - 1) * applicants + MIN_APPLICANTS
             remedy = "Use another lever or a larger book"
-            if borrowers // cohorts >= MIN_APPLICANTS:
-                remedy += f", or set applicants to {borrowers // cohorts}"
+            if count // cohorts >= MIN_APPLICANTS:
+                remedy += f", or set applicants to {count // cohorts}"
             raise self._too_small(f"{has}, and a disjoint retraining cohort needs {needed:,}.", f"{remedy}.")
         bad, good = np.count_nonzero(loans.bad_count), np.count_nonzero(loans.count - loans.bad_count)
         if min(bad, good) < MIN_OF_EACH_OUTCOME:
@@ -118,6 +123,8 @@ class Resampled:
                 notes.append(
                     f"{name} is too small for {applicants:,} applicants: the {role} cohort has {size:,}."
                 )
+        if repeats := repeats_note(self.book):
+            notes.append(f"{name}: {repeats}")
         if self.book.amount is None:
             notes.append(f"{name} has no amount column, so every loan is priced at a principal of 1.")
         return notes
@@ -130,15 +137,18 @@ class Resampled:
         bad, amount = loans.bad[chosen], loans.amount[chosen]
         observed = widened(loans.observed_logit, strength)
         unobserved = draw_unobserved(observed[chosen], strength, bad, streams.rng("unobserved"))
-        spread = np.sqrt(observed.var() + strength**2) or 1.0
+        centre = np.average(observed, weights=loans.weight)
+        spread = np.sqrt(np.average((observed - centre) ** 2, weights=loans.weight) + strength**2) or 1.0
         return Cohort(
             features=loans.features.iloc[loans.rows[chosen]],
             bad=bad,
             true_risk=bad.astype(float),
-            risk_score=(observed[chosen] + strength * unobserved - observed.mean()) / spread,
+            risk_score=(observed[chosen] + strength * unobserved - centre) / spread,
             selection_noise=streams.rng("selection").standard_normal(len(chosen)),
             amount=amount,
             profit=amount * draw_returns(self.spec.economics, bad, streams.rng("timing")),
+            weight=loans.weight_of(chosen),
+            unobserved=strength * unobserved / spread,
         )
 
     def _too_small(self, detail: str, remedy: str) -> BadInput:
@@ -156,12 +166,3 @@ def draw_unobserved(logit: Floats, strength: float, bad: Flags, rng: np.random.G
         defaults = rng.random(len(waiting)) < expit(logit[waiting] + strength * unobserved[waiting])
         waiting = waiting[defaults != bad[waiting]]
     return unobserved
-
-
-def _borrowers(book: Book, rows: Index) -> Index:
-    """Numbers from 0. A loan with a blank entity is a borrower of its own."""
-    if book.entities is None:
-        return np.arange(len(rows))
-    borrower, named = pd.factorize(book.entities.iloc[rows])
-    blank = borrower < 0
-    return np.where(blank, len(named) + np.cumsum(blank) - 1, borrower)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from cldd_core.books.book import Book
+from cldd_core.learners.incumbent import Incumbent
 from cldd_core.stats.arrays import Flags, Floats
-from cldd_core.stats.sampling import lowest
+from cldd_core.stats.sampling import lowest_share
 from cldd_core.stats.streams import Streams
 
 BookSource = Callable[[str], Book]
@@ -33,18 +34,28 @@ class Cohort:
     """The observed score, if the incumbent has a cutoff on one."""
     excluded: Flags | None = None
     """The segment, if the incumbent declines one outright."""
+    weight: Floats | None = None
+    unobserved: Floats | float = 0.0
+    """The part of `risk_score` that no column shows."""
 
     def funded_at(self, severity: float, approval_rate: float) -> Flags:
-        """Whom the incumbent funds. The noise is the same at every severity, so curves are smooth."""
+        return self.incumbent_at(severity, approval_rate).funded
+
+    def incumbent_at(self, severity: float, approval_rate: float) -> Incumbent:
+        """The noise is the same at every severity, so curves are smooth."""
         noise = self.selection_noise
-        count = round(approval_rate * len(noise))
         if self.cutoff_score is None:
             score, barred = severity * self.risk_score + (1 - severity) * noise, self.excluded
+            logged = score / np.hypot(severity, 1 - severity)
         else:
-            score, barred = noise, lowest(-self.cutoff_score, round(severity * (len(noise) - count)), -noise)
+            declined = len(noise) - round(approval_rate * len(noise))
+            share = round(severity * declined) / len(noise)
+            score, barred = noise, lowest_share(-self.cutoff_score, share, -noise, self.weight)
+            logged = self.cutoff_score / (self.cutoff_score.std() or 1)
         if barred is None:
-            return lowest(score, count, noise)
-        return lowest(np.where(barred, np.inf, score), count, noise) & ~barred
+            return Incumbent(lowest_share(score, approval_rate, noise, self.weight), logged)
+        allowed = np.where(barred, np.inf, score)
+        return Incumbent(lowest_share(allowed, approval_rate, noise, self.weight) & ~barred, logged)
 
 
 class World(Protocol):

@@ -14,6 +14,17 @@ class WorldColumns:
     """The world, as an error names it."""
     sample: pd.DataFrame
     """Typical applicants."""
+    has_score: bool = True
+    """Whether a recipe may use the incumbent's score. A simulated one stands in only for a real one."""
+
+    def require_score(self) -> None:
+        if not self.has_score:
+            raise BadInput(
+                f"The incumbent-score lever needs the lender's score, and {self.owner} has none.",
+                field="recipe.lever",
+                remedy="Add the book again with --incumbent-score, or use another lever.",
+                code="no-incumbent-score",
+            )
 
     def require(self, names: Iterable[str], field: str) -> None:
         for name in names:

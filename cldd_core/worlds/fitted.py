@@ -1,7 +1,7 @@
 """The `fitted` world: applicants like a book's whole pool, with risk planted from its funded rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -127,4 +127,5 @@ class Fitted:
         # Applicants like the book's resolved loans default at the book's rate. Its declines may do worse.
         intercept = intercept_for(reference, pool.default_rate, pool.reference_labelled)
         risk_score = (logit - reference.mean()) / (reference.std() or 1.0)
-        return plant(features, logit + intercept, risk_score, amount, self.spec.economics, streams)
+        cohort = plant(features, logit + intercept, risk_score, amount, self.spec.economics, streams)
+        return replace(cohort, unobserved=(logit - widened(observed, strength)) / (reference.std() or 1.0))

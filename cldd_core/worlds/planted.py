@@ -1,7 +1,7 @@
 """Worlds whose risk is planted: a population supplies the columns, and this supplies the rest."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -90,9 +90,11 @@ class Planted:
         streams = streams.under("cohort", number)
         model = risk_model(self.population, self.spec.strength, self.spec.default_rate)
         drawn = self.population.draw(applicants, streams.rng("applicants"))
-        logit = model.logit(drawn, streams.rng("unobserved").standard_normal(applicants))
+        unobserved = streams.rng("unobserved").standard_normal(applicants)
+        logit = model.logit(drawn, unobserved)
         features, score = pd.DataFrame(dict(drawn.columns), dtype=float), (logit - model.mean) / model.spread
-        return plant(features, logit, score, drawn.columns["amount"], self.spec.economics, streams)
+        cohort = plant(features, logit, score, drawn.columns["amount"], self.spec.economics, streams)
+        return replace(cohort, unobserved=model.strength * unobserved / model.spread)
 
 
 def plant(

@@ -15,6 +15,7 @@ from cldd_service import web
 from cldd_service.api import (
     books,
     evaluations,
+    example,
     frames,
     gate,
     health,
@@ -68,7 +69,19 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
     )
     app.state.service = Service(db, dispatcher.nudge, Metrics(db), settings.metrics_token, local_token)
     problems.install(app)
-    for feature in (books, policies, jobs, reports, frames, evaluations, gate, ledger, tokens, health):
+    for feature in (
+        books,
+        example,
+        policies,
+        jobs,
+        reports,
+        frames,
+        evaluations,
+        gate,
+        ledger,
+        tokens,
+        health,
+    ):
         app.include_router(feature.router)
     web.install(app)
     return app

@@ -24,6 +24,7 @@ ALLOWED = {
     "POST /v1/books": MODELLERS,
     "GET /v1/books": ANY_ROLE,
     "GET /v1/books/{book_id}": ANY_ROLE,
+    "GET /v1/example": ANY_ROLE,
     "POST /v1/policies": MODELLERS,
     "GET /v1/policies": ANY_ROLE,
     "GET /v1/policies/{policy_id}": ANY_ROLE,

@@ -36,9 +36,16 @@ def test_a_released_database_gives_the_same_answers_and_finishes_its_job(version
         assert ok(validator.get("/v1/verification", params={"head": expected["head"]}))["faults"] == []
         found = answers(validator)
         for question, answer in expected["answers"]["gate"].items():
-            if question.endswith(" release"):  # its frame pins the first metric revision
-                reasons = ["hold:metric-revision", *answer["reasons"]]
-                assert found["gate"][question] == answer | {"eligible": False, "reasons": reasons}
+            if "frontier" in answer["evidence"]:  # it was not qualified at a realistic selection
+                now = found["gate"][question]
+                assert "costs no attempt" in " ".join(validator.gate(*question.split())["explanations"])
+                assert (now["eligible"], "hold:no-report" in now["reasons"]) == (False, True)
+                assert now["reports"] == answer["reports"][1:]
+                found["gate"][question] = answer
+            elif question.endswith(" release"):  # its frame pins the first metric revision
+                assert found["gate"][question] == answer | {
+                    "reasons": ["hold:metric-revision", *answer["reasons"]]
+                }
                 found["gate"][question] = answer
         assert found == expected["answers"]
         promotion = ok(validator.get("/v1/promotions/live"))[0]
@@ -47,10 +54,16 @@ def test_a_released_database_gives_the_same_answers_and_finishes_its_job(version
         assert validator.get(f"/v1/reports/{expected['ids']['evaluation_id']}/report.html").is_success
         assert {answer["eligible"] for answer in expected["answers"]["gate"].values()} == {True, False}
 
-        _, again = service.user(team=TEAM).qualify(SOUND, name="the same recipe")
-        assert (again.json()["report_id"], again.json()["state"]) == (expected["ids"]["report_id"], "sealed")
+        policy, again = service.user(team=TEAM).qualify(SOUND, name="the same recipe")
+        assert again.json()["report_id"] != expected["ids"]["report_id"]
+        submitted = ok(validator.get("/v1/ledger", params={"subject": again.json()["report_id"]}))["entries"][
+            0
+        ]
+        assert submitted["facts"]["free"]
         eventually(
             lambda: (
                 service.work() or validator.get(f"/v1/reports/{expected['unfinished']}").status_code == 200
             )
         )
+        assert validator.gate(policy)["reports"] == [again.json()["report_id"]]
+        assert ok(validator.get("/v1/verification"))["faults"] == []

@@ -27,7 +27,10 @@ TINY_SWEEP = {
 def quick_standard(name="quick", **changes):
     """A standard that SOUND meets with a wide margin, in about a second."""
     frontier = {"worlds": [{"kind": "flat"}], "severities": [0], "required_severity": 0, "replicates": 10}
-    return {"name": name, "frontier": {**frontier, "min_hold_rate": 0.5, **changes}}
+    return {
+        "name": name,
+        "frontier": {**frontier, "min_hold_rate": 0.5, "realistic_selection": False, **changes},
+    }
 
 
 class User:

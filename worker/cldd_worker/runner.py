@@ -28,6 +28,7 @@ from cldd_worker.tasks import (
     Outcome,
     Starved,
     Task,
+    Unsettled,
     Upgraded,
     unexpected,
 )
@@ -188,6 +189,9 @@ class Runner:
             case Assembled(report, rows, detail):
                 sealed = sealing.seal(self._db, held, team, report, rows, detail)
                 log.info("Report sealed." if sealed else "Report dropped: the claim had ended.")
+            case Unsettled(needed):
+                with self._db.write() as tx:
+                    queue.go_on(tx, held, team, needed)
             case Failed(cause, traceback):
                 if sealing.fail(self._db, held, team, cause):
                     log.log(

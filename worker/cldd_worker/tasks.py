@@ -38,6 +38,13 @@ class Assembled:
 
 
 @dataclass(frozen=True)
+class Unsettled:
+    """The report needs the results of so many units."""
+
+    needed: int
+
+
+@dataclass(frozen=True)
 class Failed:
     cause: str
     traceback: str | None = None
@@ -70,7 +77,7 @@ class Upgraded:
     runtime: str
 
 
-Outcome = Computed | Assembled | Failed | Crashed | Interrupted | Starved | Upgraded
+Outcome = Computed | Assembled | Unsettled | Failed | Crashed | Interrupted | Starved | Upgraded
 
 
 def perform(task: Task, inputs: Inputs) -> Outcome:
@@ -93,12 +100,15 @@ def unexpected(error: Exception) -> Failed:
     return Failed(cause, "".join(traceback.format_exception(error)))
 
 
-def _compute(task: Task, inputs: Inputs) -> Computed | Assembled:
+def _compute(task: Task, inputs: Inputs) -> Computed | Assembled | Unsettled:
     kind = job_kind(task.kind)
     plan = kind.plan.model_validate_json(task.plan)
     if task.unit is not None:
         return Computed(canonical_bytes(kind.run(plan, kind.unit.model_validate_json(task.unit), inputs)))
-    findings = kind.assemble(plan, [kind.result.model_validate_json(each) for each in task.results], inputs)
+    results = [kind.result.model_validate_json(each) for each in task.results]
+    if (needed := kind.needed(plan, results, inputs) if kind.needed else len(results)) > len(results):
+        return Unsettled(needed)
+    findings = kind.assemble(plan, results[:needed], inputs)
     report = {**findings.report.model_dump(mode="json"), "kind": task.kind, "versions": runtime.versions()}
     detail = None if findings.detail is None else findings.detail.model_dump(mode="json")
     return Assembled(report, rows_csv(findings.rows), detail)

@@ -12,6 +12,7 @@ from cldd_core.policies.spec import StoredPolicy
 from cldd_core.records.job import Job
 from cldd_core.registry import jobs, policies, standards
 from cldd_core.registry.access import Caller, Permission
+from cldd_core.registry.inputs import StoredInputs
 from cldd_core.registry.standards import Published
 from cldd_core.registry.tokens import DAY
 from cldd_core.store import ledger
@@ -24,10 +25,24 @@ KIND = "qualification"
 
 def report_id_for(policy: StoredPolicy, standard: Published) -> str:
     """The policy's name plays no part: a renamed copy has the same report."""
+    frontier_only = _frontier_only_id(policy, standard)
+    realistic = standard.spec.frontier and standard.spec.frontier.realistic_selection
+    return content_id("report", frontier_only, "realistic") if realistic else frontier_only
+
+
+def _frontier_only_id(policy: StoredPolicy, standard: Published) -> str:
     return content_id("report", policy.team, KIND, policy.recipe, standard.id)
 
 
+def paid_for(tx: sa.Connection, policy: StoredPolicy, standard: Published) -> bool:
+    """Whether the recipe spent its attempt before the standard asked for a realistic selection."""
+    return jobs.lookup(tx, _frontier_only_id(policy, standard)) is not None
+
+
 def submit(db: Database, caller: Caller, request: QualifyRequest) -> Job:
+    # Imported here so that the gate does not wait for numpy.
+    from cldd_core.frontier.qualification import cannot_pass, units_needed
+
     caller.require(Permission.SUBMIT)
     with db.read() as tx:
         policy = policies.find(tx, caller, request.policy_id)
@@ -47,15 +62,22 @@ def submit(db: Database, caller: Caller, request: QualifyRequest) -> Job:
         requirement=requirement,
         seed=seed,
         earlier_attempts=[],
+        realistic=requirement.realistic_selection,
     )
-    report_id, units = report_id_for(policy, standard), jobs.split(db, KIND, plan)
+    inputs = StoredInputs(db)
+    report_id, units = report_id_for(policy, standard), jobs.split(db, KIND, plan, inputs)
+    hopeless, first = cannot_pass(plan, inputs), units_needed(plan, [], inputs)
     with ledger.locked(db) as tx:
         if job := jobs.lookup(tx, report_id):
             return job
         earlier = _earlier_attempts(tx, policy.team, request.standard)
-        _require_budget(earlier, now(tx), request.standard, requirement)
         plan = plan.model_copy(update={"earlier_attempts": earlier})
-        job = jobs.start(tx, caller, report_id, policy.team, KIND, plan, units, **request.model_dump())
+        if hopeless or paid_for(tx, policy, standard):
+            return jobs.start(
+                tx, caller, report_id, policy.team, KIND, plan, units, first, **dict(request), free=True
+            )
+        _require_budget(earlier, now(tx), request.standard, requirement)
+        job = jobs.start(tx, caller, report_id, policy.team, KIND, plan, units, first, **dict(request))
         charge = {"report_id": report_id, "team": policy.team, "standard": request.standard}
         tx.execute(attempts.insert().values(**charge, created_at=Now()))
         return job

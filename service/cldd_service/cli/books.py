@@ -41,6 +41,12 @@ def add_book(
     entity: str | None = _column("Identifies the borrower."),
     amount: str | None = _column("The loan amounts."),
     decided_at: str | None = _column("The decision dates."),
+    weight: str | None = _column("How many applicants each row stands for."),
+    incumbent_score: str | None = _column("The score on which the lender decided."),
+    incumbent_scale: str | None = typer.Option(
+        None, metavar="points|pd|rank|band", help="What that score is."
+    ),
+    incumbent_higher_is: str | None = typer.Option(None, metavar="safer|riskier", help="Its direction."),
     drop: list[str] | None = _several("COL", "A column to leave out."),
     keep: list[str] | None = _several("COL", "A column to use although a check sets it aside."),
     categorical: list[str] | None = _several("COL", "A column of numbers that are really categories."),
@@ -64,7 +70,17 @@ def add_book(
         starters.require_room()
     stored = answer(connect().add_book(file, **form), as_json, _show_book)
     if starter:
-        starters.write(file.name.split(".")[0] or "book", stored["id"])
+        starters.write(file.name.split(".")[0] or "book", stored)
+
+
+@commands.command()
+def example(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False, help="Where to write the files.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write a made-up lender's applications, a challenger's scores and a policy, for the quick start."""
+    written = {"files": [str(path) for path in connect().example(folder)]}
+    answer(written, as_json, lambda each: say(*(f"Wrote {path}" for path in each["files"])))
 
 
 @book.command("list")
@@ -80,6 +96,8 @@ def _show_book(stored: dict[str, Any]) -> None:
         f"{stored['rows']:,} rows: {stored['rows'] - stored['funded']:,} declined and {stored['funded']:,} "
         f"funded, of which {stored['bad']:,} bad and {stored['unresolved']:,} unresolved.",
     )
+    if rate := stored.get("bad_rate"):
+        say(f"By weight, the bad rate is {rate:.1%}.")
     table(
         ["column", "role", "type", "missing", "distinct"],
         (

@@ -69,5 +69,7 @@ def _show_standards(standards: list[dict[str, Any]]) -> None:
                 f"{worlds}, on {frontier['replicates']} draws each.",
                 f"  A recipe that holds on {each['hold_rate_needed']:.1%} of draws passes nine times in ten.",
             )
+            if frontier.get("realistic_selection", True):
+                say("  Needs the newly approved to be priced rightly at a realistic selection.")
         if holdout := each["holdout"]:
             say(f"  Needs a pass on the current frame of the series {holdout['series']}.")

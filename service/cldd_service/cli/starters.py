@@ -6,37 +6,29 @@ from pathlib import Path
 import typer
 
 from cldd_core.errors import BadInput
+from cldd_core.policies.starter import starter_recipe
+from cldd_service.cli.session import Document
 
-FILES = {
-    Path("standard.yaml"): """\
-# What a release must show. Once added, a standard never changes: give an edited one a new name.
-name: {name}
-frontier:
-  worlds: [{{kind: book, book_id: {book_id}}}]
-  required_severity: 0.2  # 0 is approval by coin flip; 1 is approval by true risk
-  replicates: 50
-""",
-    Path("policy.yaml"): """\
-# How your challenger is trained. Change this to match your own model.
-name: challenger
-recipe:
-  learner:
-    kind: sklearn-gbm
-    params: {{max_iter: 40, learning_rate: 0.12, l2_regularization: 20, max_features: 0.5}}
-  calibration: none
-  lever: {{kind: parcelling, multiple: 1.3}}
-""",
-}
+STANDARD, POLICY = Path("standard.yaml"), Path("policy.yaml")
 
 
 def require_room() -> None:
-    for path in FILES:
+    for path in (STANDARD, POLICY):
         if path.exists():
             remedy = "Move it, or run the command in another folder."
             raise BadInput(f"{path} exists, and would be overwritten.", field="--starter", remedy=remedy)
 
 
-def write(name: str, book_id: str) -> None:
-    for path, template in FILES.items():
-        path.write_text(template.format(name=json.dumps(name), book_id=book_id))
-    typer.echo(f"Wrote standard.yaml, a standard named {name!r}, and policy.yaml.", err=True)
+def write(name: str, book: Document) -> None:
+    recipe = [f"  {key}: {json.dumps(part).replace('"', '')}" for key, part in starter_recipe(book).items()]
+    STANDARD.write_text(
+        "# What a release must show. Once added, a standard never changes: give an edited one a new name.\n"
+        f"name: {json.dumps(name)}\n"
+        "frontier:\n"
+        f"  worlds: [{{kind: book, book_id: {book['id']}}}]\n"
+        "  approval_rate: null  # what the challenger will approve; by default ten points more "
+        "than the lender\n"
+    )
+    heading = "# How your challenger is trained. Change this to match your own model."
+    POLICY.write_text("\n".join([heading, "name: challenger", "recipe:", *recipe, ""]))
+    typer.echo(f"Wrote {STANDARD}, a standard named {name!r}, and {POLICY}.", err=True)

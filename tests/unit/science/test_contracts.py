@@ -163,7 +163,7 @@ def test_corrupting_hidden_labels_changes_no_levers_scores(kind, world):
         lender = draw.lender(0.4, recipe)
         # Labels that a lever pays for are not hidden, so they stay true.
         scorer = LEVERS[kind](recipe.lever, lender, honest.declines(recipe.lever, lender))
-        return scorer(draw.design.rows(), lender.funded)
+        return scorer(draw.design.rows(), lender.incumbent)
 
     assert (honest.cohort.bad != corrupt.cohort.bad).sum() == 800
     assert np.array_equal(scores(honest), scores(corrupt))

@@ -79,7 +79,7 @@ def test_anchor_recovers_a_known_shift_and_slope_and_leaves_funded_rows_alone(th
     truth = expit(0.6 + 0.7 * logit(lender.naive_pd))
     bad = np.random.default_rng(0).random(len(truth)) < truth
     scorer = LEVERS["anchor"](Anchor(thrift=thrift), lender, Declines(lambda rows: bad[rows], 5000))
-    scores = scorer(draw.design.rows(), lender.funded)
+    scores = scorer(draw.design.rows(), lender.incumbent)
     assert np.abs(scores - truth)[~lender.funded].mean() < 0.02
     assert np.array_equal(scores[lender.funded], lender.naive_pd[lender.funded])
 

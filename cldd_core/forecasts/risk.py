@@ -1,0 +1,154 @@
+"""The service's own model of every applicant's risk, declines included.
+
+It is independent of any challenger.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.special import expit
+
+from cldd_core.forecasts.applicants import Applicants
+from cldd_core.forecasts.decisions import Cutoff, fit_cutoff, knocked_out
+from cldd_core.forecasts.unlogged import WITHOUT_A_SCORE, Unlogged, weigh
+from cldd_core.learners.calibration import log_odds
+from cldd_core.levers.propensity import cross_fitted_propensity
+from cldd_core.policies.recipe import Recipe
+from cldd_core.stats.arrays import Flags, Floats
+from cldd_core.stats.logistic import Fit, fit_logistic
+from cldd_core.stats.metrics import auc
+from cldd_core.stats.streams import Streams
+
+STREAMS = Streams(0, ("forecast",))
+_PLAIN = {"calibration": "none", "lever": {"kind": "naive"}}
+_SIZES = {
+    "n_estimators": 40,
+    "learning_rate": 0.12,
+    "num_leaves": 8,
+    "max_depth": -1,
+    "min_child_samples": 30,
+}
+TREES = Recipe.parse({"learner": {"kind": "lightgbm", "params": {**_SIZES, "reg_lambda": 10}}, **_PLAIN})
+LINEAR = Recipe.parse({"learner": {"kind": "logistic", "params": {"C": 0.05}}, **_PLAIN})
+
+KNOCK_OUT = 0.45
+"""The log odds added for an applicant who failed a knock-out rule. No loan shows what that is worth."""
+MOST_BANDS = 25
+FEWEST_DECISIONS = 20
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Some applicants' bad rate."""
+
+    rate: float
+    low: float
+    high: float
+    cautious: float
+    """The rate if the lender knew more than it seems to have."""
+    error: float
+    """The standard error of the rate's logarithm, from the number of loans alone."""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    fit: Fit
+    pd: Floats
+
+
+class RiskModel:
+    """A logistic model of loans on the lender's score and two cross-fitted models, with a shift for
+    selection.
+    """
+
+    def __init__(self, applicants: Applicants) -> None:
+        self.applicants, book = applicants, applicants.book
+        self.weight = book.weights / book.weights.mean()
+        references = applicants.cross_fit([TREES, LINEAR], STREAMS, in_time=False)
+        self.references = np.column_stack([np.clip(log_odds(pd), -8, 4) for pd in references])
+        score = self._stand_in() if book.incumbent_score is None else book.incumbent_score
+        self.scored, self.score = ~np.isnan(score), np.nan_to_num(score)
+        self.knocked_out = knocked_out(applicants.design, self.score, book.funded, self.weight) & ~book.funded
+        later = np.zeros(len(book)) if applicants.later is None else applicants.later
+        self.columns = np.column_stack([self.score, self.references, ~self.scored, later])
+        self.priors = [(0.0, 3.0), (0.3, 0.7), (0.3, 0.7), (0.0, 0.5), (0.0, 2.0)]
+
+    def _stand_in(self) -> Floats:
+        """Without the lender's score, how likely the columns make a decline."""
+        book = self.applicants.book
+        chance = cross_fitted_propensity(self.applicants.design, book.funded, STREAMS, book.weight)
+        against = -log_odds(chance, 1e-3)
+        return np.asarray((against - against.mean()) / (against.std() or 1))
+
+    @cached_property
+    def cutoff(self) -> Cutoff:
+        """Fitted for each period, since lenders move their cutoffs."""
+        funded, graded = self.applicants.book.funded, self.applicants.graded
+        residual, information, spread = np.zeros(len(funded)), np.zeros(len(funded)), 0.02
+        for period in (~graded, graded):
+            rows = period & self.scored & ~self.knocked_out
+            if min(funded[rows].sum(), (~funded[rows]).sum()) >= FEWEST_DECISIONS:
+                found = fit_cutoff(self.score[rows], funded[rows], self.weight[rows])
+                residual[rows], information[rows], spread = found.residual, found.information, found.spread
+        return Cutoff(spread, residual, information)
+
+    @cached_property
+    def unlogged(self) -> Unlogged:
+        book = self.applicants.book
+        if book.incumbent_score is None:
+            # Decisions that no column predicts at all are more likely a lottery than knowledge.
+            predictable = ((auc(self.score, ~book.funded) or 0.5) - 0.52) / 0.08
+            return Unlogged(float(np.clip(predictable, 0.3, 1)), WITHOUT_A_SCORE.size)
+        with_shift = np.column_stack([self.columns, self.cutoff.residual])
+        fit = self._fit(with_shift, [*self.priors, (0.0, 5.0)], np.zeros(len(book)))
+        return weigh(
+            self.cutoff,
+            self.score,
+            self._scenario(0, 0).pd,
+            self.applicants.design.scaled,
+            (fit.coefficients[-1], fit.error(-1)),
+            banded=len(np.unique(self.score)) <= MOST_BANDS,
+        )
+
+    @cached_property
+    def central(self) -> Scenario:
+        return self._scenario(self.unlogged.central, KNOCK_OUT)
+
+    @cached_property
+    def hopeful(self) -> Scenario:
+        return self._scenario(self.unlogged.low, 0)
+
+    @cached_property
+    def cautious(self) -> Scenario:
+        return self._scenario(self.unlogged.high, KNOCK_OUT)
+
+    def estimate(self, weight: Floats) -> Estimate:
+        """The bad rate of those with a weight above 0."""
+        rows = np.flatnonzero(weight)
+        share = weight[rows] / weight.sum()
+        low, rate, cautious = (float(share @ s.pd[rows]) for s in (self.hopeful, self.central, self.cautious))
+        slope = share * self.central.pd[rows] * (1 - self.central.pd[rows])
+        gradient = np.r_[slope.sum(), slope @ self.columns[rows]] / rate
+        error = float(np.sqrt(gradient @ self.central.fit.covariance @ gradient))
+        high = max(cautious, rate) * np.exp(KNOCK_OUT * share @ self.knocked_out[rows])
+        margin = np.exp(np.hypot(0.25, 1.64 * error))
+        return Estimate(rate, min(low, rate) / margin, min(high * margin, 1), max(cautious, rate), error)
+
+    def _scenario(self, shift: float, knock_out: float) -> Scenario:
+        offset = shift * self.cutoff.residual + knock_out * self.knocked_out
+        fit = self._fit(self.columns, self.priors, offset)
+        return Scenario(fit, expit(fit.log_odds(self.columns) + offset))
+
+    def _fit(self, columns: Floats, priors: list[tuple[float, float]], offset: Floats) -> Fit:
+        book, borrower = self.applicants.book, self.applicants.borrower
+        loans: Flags = book.known
+        return fit_logistic(
+            columns[loans], book.bad[loans], priors, self.weight[loans], offset[loans], borrower[loans]
+        )
+
+
+@lru_cache(maxsize=1)
+def risk_model(applicants: Applicants) -> RiskModel:
+    """The last one is kept, since a team tries one recipe after another on the same book."""
+    return RiskModel(applicants)
