@@ -1,1 +1,1 @@
-"""Real books whose outcomes are hidden as lenders hide them, to see whether the service's answers are right."""
+"""Real books whose outcomes are hidden as lenders hide them, to check the service's answers."""

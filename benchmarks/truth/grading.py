@@ -41,7 +41,7 @@ def truth(case: Case, book: Book, pd: Floats) -> Row:
 
 
 def verdicts(cldd: Client, case: Case, book_id: str, book: Book, names: list[str]) -> Iterator[Row]:
-    """The standard has every default but its grid: no verdict depends on a severity above the required one."""
+    """The standard has every default but its grid, since no verdict depends on a harsher severity."""
     worlds = [{"kind": "book", "book_id": book_id}]
     standard = cldd.add_standard(book_id, frontier={"worlds": worlds, "severities": [0, 0.2]}).name
     for name in names:

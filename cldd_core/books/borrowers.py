@@ -1,4 +1,4 @@
-"""Which rows of a book are one borrower's, so that no model is graded on a borrower that it was trained on."""
+"""Which rows of a book are one borrower's, so that no model is graded on a borrower that it saw."""
 
 from weakref import WeakKeyDictionary
 

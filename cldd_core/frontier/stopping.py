@@ -27,7 +27,7 @@ class Stopping:
 
 @cache
 def stopping(replicates: int, min_hold_rate: float, alpha: float) -> Stopping:
-    """The earliest look at which passing too keeps the chance of a false pass, over both looks, within alpha."""
+    """Find the earliest second chance to pass that keeps false passes, over both, within alpha."""
     miss = 1 - min_hold_rate
 
     def allowed(count: int) -> int:

@@ -72,7 +72,7 @@ class Anchor(BuyingLever):
 
 
 class IncumbentScore(BaseLever):
-    """Combine the challenger with the score on which the lender decided, by a logistic model of funded loans."""
+    """Combine the challenger with the lender's score, by a logistic model of funded loans."""
 
     kind: Literal["incumbent-score"] = "incumbent-score"
     multiple: float = Field(1.0, ge=1, le=10)
