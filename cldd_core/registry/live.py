@@ -60,6 +60,18 @@ def history(db: Database, caller: Caller, limit: int, offset: int) -> list[Promo
         return [checked(tx, row) for row in tx.execute(newest.limit(limit).offset(offset)).all()]
 
 
+def get(db: Database, caller: Caller, promotion_id: str) -> Promotion:
+    with db.read() as tx:
+        return checked(tx, caller.fetch(tx, sa.select(promotions), "promotion", promotion_id))
+
+
+def history_of(db: Database, policy: StoredPolicy) -> list[Promotion]:
+    """The promotions and rollbacks that put a policy in or took it out, newest first."""
+    newest = sa.select(promotions).where(promotions.c.team == policy.team).order_by(promotions.c.seq.desc())
+    with db.read() as tx:
+        return [checked(tx, row) for row in tx.execute(newest).all() if policy.id.encode() in row.body]
+
+
 def live(db: Database, caller: Caller, at: datetime | None = None) -> list[Promotion]:
     """The record in force in each slot that had a policy. A time with no zone is UTC."""
     latest = sa.select(sa.func.max(promotions.c.seq)).where(caller.sees(promotions))

@@ -17,6 +17,8 @@ from cldd_core.store.tables import standards
 
 ADDED = "standard.added"
 
+_NEWEST = sa.select(standards).order_by(standards.c.created_at.desc(), standards.c.name)
+
 
 @dataclass(frozen=True)
 class Published:
@@ -67,16 +69,25 @@ def get(db: Database, name: str) -> StoredStandard:
         return _shown(find(tx, name))
 
 
-def list_standards(db: Database, limit: int, offset: int) -> list[StoredStandard]:
-    newest = sa.select(standards).order_by(standards.c.created_at.desc(), standards.c.name)
+def get_by_id(db: Database, standard_id: str) -> StoredStandard:
     with db.read() as tx:
-        return [_shown(checked(tx, row)) for row in tx.execute(newest.limit(limit).offset(offset)).all()]
+        if row := tx.execute(sa.select(standards).where(standards.c.id == standard_id)).first():
+            return _shown(checked(tx, row))
+    raise NotFound(f"There is no standard {standard_id}.", remedy="Choose one from the list of standards.")
+
+
+def list_standards(db: Database, limit: int, offset: int) -> list[StoredStandard]:
+    with db.read() as tx:
+        return [_shown(checked(tx, row)) for row in tx.execute(_NEWEST.limit(limit).offset(offset)).all()]
+
+
+def every(tx: sa.Connection) -> list[Published]:
+    """Newest first."""
+    return [checked(tx, row) for row in tx.execute(_NEWEST).all()]
 
 
 def requiring_paired(tx: sa.Connection, series: str) -> list[str]:
-    specs = (
-        checked(tx, row).spec for row in tx.execute(sa.select(standards).order_by(standards.c.name)).all()
-    )
+    specs = sorted((each.spec for each in every(tx)), key=lambda spec: spec.name)
     return [s.name for s in specs if s.holdout and s.holdout.series == series and s.holdout.require_paired]
 
 

@@ -98,6 +98,7 @@ class Figure:
     label: str
     value: str
     note: str = ""
+    tone: Tone = "plain"
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,8 @@ class Section:
     title: str
     lead: str
     blocks: Sequence[Block]
+    folded: bool = False
+    """Detail that did not decide the verdict. A screen shows it on request, and paper always."""
 
 
 @dataclass(frozen=True)
@@ -152,3 +155,8 @@ class Page:
     """It shows figures that a model team must not see."""
     stamp: str = ""
     """The verdict as a script would search a log for it, such as PASSED."""
+    model: str = ""
+    """The ID of the policy that it judges. Its name heads the page."""
+    next_step: str = ""
+    limits: Sequence[str] = ()
+    """What is not claimed, in everyday words. With these, `not_claimed` is set apart as technical notes."""

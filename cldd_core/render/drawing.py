@@ -19,7 +19,8 @@ from cldd_core.render import layout
 from cldd_core.render.blocks import Chart, Panel, Series
 
 INK, FAINT, FAIL = "#566273", "#e6e9ee", "#b3361b"
-HEIGHT, LEFT, BOTTOM, TOP, RIGHT = 224, 60, 42, 8, 10  # pixels
+# In pixels. A phone and half a sheet of A4 are both this wide, so text keeps its size on either.
+WIDTH, HEIGHT, LEFT, BOTTOM, TOP, RIGHT = 330, 216, 58, 42, 8, 10
 MOST_TICKS = 7
 MOST_BANDS = 4  # more bands would overlap too much to read
 
@@ -27,7 +28,7 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "cldd",
     "text.parse_math": False,
-    "font.size": 12.5,
+    "font.size": 13,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.spines.left": False,
@@ -65,15 +66,14 @@ def draw(chart: Chart, name: str) -> list[Markup]:
 
 
 def _frame(chart: Chart) -> tuple[Figure, Axes]:
-    width = 320 if chart.narrow or layout.across(chart) == 3 else 480
-    figure = Figure(figsize=(width / 72, HEIGHT / 72), dpi=72)
+    figure = Figure(figsize=(WIDTH / 72, HEIGHT / 72), dpi=72)
     axes = figure.add_axes(
-        (LEFT / width, BOTTOM / HEIGHT, 1 - (LEFT + RIGHT) / width, 1 - (BOTTOM + TOP) / HEIGHT)
+        (LEFT / WIDTH, BOTTOM / HEIGHT, 1 - (LEFT + RIGHT) / WIDTH, 1 - (BOTTOM + TOP) / HEIGHT)
     )
     xs, ys = _ranges(chart)
     axes.set(xlim=xs, ylim=ys, xlabel=chart.x_label, ylabel=chart.y_label)
     axes.xaxis.set_label_coords(0.5, -0.15)
-    axes.yaxis.set_label_coords(-(LEFT - 14) / (width - LEFT - RIGHT), 0.5)
+    axes.yaxis.set_label_coords(-(LEFT - 14) / (WIDTH - LEFT - RIGHT), 0.5)
     axes.grid(axis="y")
     spell = _as_percent if chart.percent else _as_number
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=chart.form == "bars"))
@@ -153,7 +153,7 @@ def _bars(axes: Axes, panel: Panel, pens: Mapping[str, layout.Pen]) -> None:
                 x = point.x - 0.4 + width * (position + 0.5)
                 axes.bar(x, point.y, width * 0.92, color=pens[series.label].colour)
                 if len(series.points) <= MOST_TICKS:
-                    axes.text(x, point.y, f"{point.y:,g}", ha="center", va="bottom", color=INK, size=11)
+                    axes.text(x, point.y, f"{point.y:,g}", ha="center", va="bottom", color=INK)
 
 
 def _as_percent(value: float, _: float) -> str:

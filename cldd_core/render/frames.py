@@ -31,7 +31,7 @@ def maturity_section(report: FrameMaturity) -> Section:
                     tabulate=True,
                 )
             )
-    lead = "PROVISIONAL: some outcome windows are still open." if report.provisional else ""
+    lead = "PROVISIONAL: on that day, some outcome windows were still open." if report.provisional else ""
     return Section("Maturity", lead, blocks)
 
 

@@ -11,6 +11,7 @@ from cldd_core.render.blocks import Chart, Point, Row, Span, TableBlock
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#332288", "#56b4e9", "#882255", "#555555")
 # Regular polygons: sides, and the turn of the first corner in degrees.
 SHAPES = ((16, 0), (4, 45), (3, 90), (4, 0), (3, 270), (5, 90), (3, 0))
+COLUMNS_THAT_FIT = {"phone": 3, "half": 5, "paper": 9, "screen": 13}
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ def _polygon(sides: int, turn: float) -> tuple[tuple[float, float], ...]:
 def across(chart: Chart) -> int:
     """Choose how many panels go in a row."""
     return {1: 1, 2: 2, 4: 2}.get(len(chart.panels), 3)
+
+
+def room_needed(table: TableBlock) -> str:
+    """The narrowest page on which a table's columns fit side by side."""
+    return next((room for room, most in COLUMNS_THAT_FIT.items() if len(table.columns) <= most), "none")
 
 
 def points(chart: Chart) -> list[Point]:

@@ -15,7 +15,8 @@ def threshold(document: object) -> Page:
     limit = words.limit(request.max_risk)
     return Page(
         title="Threshold",
-        subject=request.policy_id,
+        subject=request.book_id,
+        model=request.policy_id,
         # Not rounded: a lower value would reject everyone whose PD is exactly the cutoff.
         verdict=f"Accept at a PD of {chosen.threshold} or below"
         if chosen
@@ -24,6 +25,9 @@ def threshold(document: object) -> Page:
         stamp=f"accept_at_or_below: {chosen.threshold!r}" if chosen else "",
         boundary=_statement(chosen, report) if chosen else report.undefined or "",
         standing="This is a proposal. Only an evaluation on a frame counts at the gate.",
+        next_step="Freeze a policy with this cutoff, and test it on a holdout."
+        if chosen
+        else "Try a book with more loans, a higher limit or another model.",
         figures=[
             Figure("Thresholds tested", words.count(len(report.steps)), "on the calibrated PD"),
             Figure("Accepted", words.percent(chosen.coverage if chosen else None), "of the book"),
@@ -53,8 +57,8 @@ def _statement(chosen: ThresholdStep, report: ThresholdReport) -> str:
     bound, swap_ins = chosen.bound, chosen.unlabelled_swap_ins
     stop = "The labels end there." if report.steps[-1].past_labels else "The next threshold failed."
     return words.sentences(
-        f"Of the {words.plural(bound.loans, 'row')} that it accepts, {bound.bad:,} defaulted: "
-        f"at most {words.percent(bound.upper, 2)} with {words.limit(1 - report.request.alpha)} confidence.",
+        f"Of the {words.plural(bound.loans, 'row')} that it accepts, {words.counted_bad(bound.bad, bound.unresolved)}. "
+        f"The rate is at most {words.percent(bound.upper, 2)} with {words.limit(1 - report.request.alpha)} confidence.",
         f"It accepts {words.plural(swap_ins, 'decline')} with no label." if swap_ins else None,
         stop if chosen != report.steps[-1] else "Nothing looser was tested.",
     )
@@ -82,7 +86,7 @@ def _steps(report: ThresholdReport) -> TableBlock:
     return TableBlock(
         "Every test" if steps == report.steps else f"The last {len(steps)} tests",
         "",
-        ["Threshold", "Result", "Accepted", "Loans", "Bad", "Default rate", "Upper bound"],
+        ["Threshold", "Result", "Accepted", "Loans", "Counted as bad", "Default rate", "Upper bound"],
         [
             [
                 f"{step.threshold:.4g}",
@@ -91,7 +95,7 @@ def _steps(report: ThresholdReport) -> TableBlock:
                 else Cell("past the labels" if step.past_labels else "failed", "fail"),
                 words.percent(step.coverage),
                 words.count(step.bound.loans),
-                words.count(step.bound.bad),
+                words.count(step.bound.bad + step.bound.unresolved),
                 words.percent(step.bound.rate, 2),
                 words.percent(step.bound.upper, 2),
             ]

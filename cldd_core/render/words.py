@@ -1,7 +1,7 @@
 """Figures and lists as a reader expects them. An undefined figure is a dash, never a zero."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from pydantic_core import to_jsonable_python
 
@@ -57,6 +57,12 @@ def plural(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
+def counted_bad(defaulted: int, unresolved: int) -> str:
+    """A bound takes a loan with no outcome to be bad."""
+    parts = f" ({defaulted:,} defaulted, {unresolved:,} with no outcome)" if unresolved else ""
+    return f"{defaulted + unresolved:,} counted as bad{parts}"
+
+
 def listed(items: Iterable[str]) -> str:
     *first, last = list(items) or ["none"]
     return f"{', '.join(first)} and {last}" if first else last
@@ -67,7 +73,20 @@ def sentences(*parts: str | None) -> str:
 
 
 def moment(at: datetime) -> str:
-    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    return f"{day(at.astimezone(UTC))}, {at.astimezone(UTC):%H:%M} UTC"
+
+
+def day(on: date) -> str:
+    return f"{on.day} {on:%b %Y}"
+
+
+def period(first: date, last: date) -> str:
+    return " to ".join(dict.fromkeys(f"{each:%b %Y}" for each in (first, last)))
+
+
+def kind(name: str) -> str:
+    """A kind of job, as a heading."""
+    return name.replace("-", " ").capitalize()
 
 
 def settings(spec: object, path: str = "") -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ from cldd_core.frontier.spec import Attempt, FrontierRequirement, QualificationP
 from cldd_core.policies.recipe import Recipe
 from cldd_core.policies.spec import StoredPolicy
 from cldd_core.records.job import Job
-from cldd_core.registry import jobs, policies, standards
+from cldd_core.registry import jobs, policies, sharing, standards
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.inputs import StoredInputs
 from cldd_core.registry.standards import Published
@@ -28,6 +28,11 @@ def report_id_for(policy: StoredPolicy, standard: Published) -> str:
     frontier_only = _frontier_only_id(policy, standard)
     realistic = standard.spec.frontier and standard.spec.frontier.realistic_selection
     return content_id("report", frontier_only, "realistic") if realistic else frontier_only
+
+
+def report_ids_ever(policy: StoredPolicy, standard: Published) -> set[str]:
+    """With the ID of a qualification from before the standard asked for a realistic selection."""
+    return {report_id_for(policy, standard), _frontier_only_id(policy, standard)}
 
 
 def _frontier_only_id(policy: StoredPolicy, standard: Published) -> str:
@@ -54,6 +59,9 @@ def submit(db: Database, caller: Caller, request: QualifyRequest) -> Job:
         if requirement is None:
             remedy = "Judge the policy's checkpoint with `cldd evaluate`."
             raise BadInput("The standard asks for no qualification.", field="standard", remedy=remedy)
+        # Before the plan is checked, since its refusals name the book's columns too.
+        if not jobs.lookup(tx, report_id_for(policy, standard)):
+            sharing.require_open_to(tx, requirement.book_ids, policy.team)
         seed = _draw_seed(tx, policy.recipe, requirement)
     plan = QualificationPlan(
         policy_id=policy.id,

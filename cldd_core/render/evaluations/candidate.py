@@ -1,5 +1,7 @@
 """One candidate's figures on a frame. For validators only."""
 
+from dataclasses import replace
+
 from cldd_core.evaluations.detail import (
     Bound,
     CandidateChecks,
@@ -11,7 +13,7 @@ from cldd_core.evaluations.detail import (
     Risk,
 )
 from cldd_core.gate import reasons
-from cldd_core.gate.checks import ModelQuality
+from cldd_core.gate.checks import Check, ModelQuality
 from cldd_core.render import words
 from cldd_core.render.bands import Spell, panels_of
 from cldd_core.render.blocks import (
@@ -37,7 +39,13 @@ SWAP_IN_BASES = {
     "stress-multiple": "Its swap-ins have no labels, and are bounded by the frame's stress multiple.",
     "unbounded": "Its swap-ins have no labels, and nothing bounds their risk.",
 }
-OVERALL = (reasons.SELECTIVE_RISK, reasons.COVERAGE, reasons.UNLABELLED_SWAP_INS)
+CHECK_NAMES = {
+    "risk bound": "the bound on defaults",
+    "support": "the number of accepted borrowers",
+    "coverage": "the share accepted",
+    "review share": "the share sent to review",
+}
+MISSES_STATED = 3
 DIFFERENCES: dict[str, tuple[str, Spell]] = {
     "approval_rate": ("Approval rate", words.percent),
     "accepted_default_rate": ("Defaults among the accepted", lambda rate: words.percent(rate, 2)),
@@ -53,7 +61,8 @@ def statement(detail: CandidateDetail) -> str:
         return "It accepts nobody."
     return words.sentences(
         f"It accepts {words.percent(risk.coverage)} of the frame. Of the "
-        f"{words.plural(labelled.loans, 'loan')} the lender also approved, {labelled.bad:,} count as bad.",
+        f"{words.plural(labelled.loans, 'loan')} the lender also approved, "
+        f"{words.counted_bad(labelled.bad, labelled.unresolved)}.",
         SWAP_IN_BASES[risk.swap_in_basis] if risk.swap_ins else None,
         None
         if risk.upper is None
@@ -64,12 +73,54 @@ def statement(detail: CandidateDetail) -> str:
 
 def figures(detail: CandidateDetail) -> list[Figure]:
     risk = detail.risk
+    failed = {check.name: check for check in detail.checks if not check.passed}
+    why = {check.reason for check in failed.values()}
+    accepted = words.plural(risk.accepted, "row")
+    if short := failed.get("coverage"):
+        accepted += f", and it needs {words.limit(short.limit)}"
     return [
-        Figure("Defaults, at most", words.percent(risk.upper, 2), f"limit {words.limit(risk.max_risk)}"),
-        Figure("Accepted", words.percent(risk.coverage), words.plural(risk.accepted, "row")),
-        Figure("Swap-ins", words.count(risk.swap_ins), f"{risk.unlabelled_swap_ins:,} with no label"),
-        _estimate("AUC", detail.battery.auc),
+        Figure(
+            "Defaults, at most",
+            words.percent(risk.upper, 2),
+            f"limit {words.limit(risk.max_risk)}",
+            _tone("risk bound" in failed),
+        ),
+        Figure("Accepted", words.percent(risk.coverage), accepted, _tone("coverage" in failed)),
+        Figure(
+            "Swap-ins",
+            words.count(risk.swap_ins),
+            f"{risk.unlabelled_swap_ins:,} with no label",
+            _tone(reasons.UNLABELLED_SWAP_INS in why),
+        ),
+        replace(_estimate("AUC", detail.battery.auc), tone=_tone(reasons.RANKING in why)),
     ]
+
+
+def misses(detail: CandidateChecks) -> str | None:
+    """Each criterion that was not met, with its figure."""
+    missed = [
+        f"{_check_name(check)} is {_spell(check)(check.value)}, against a limit of {_spell(check)(check.limit)}"
+        for check in detail.checks
+        if not check.passed and check.value is not None
+    ]
+    more = f", and {len(missed) - MISSES_STATED} more" if len(missed) > MISSES_STATED else ""
+    return f"Not met: {'; '.join(missed[:MISSES_STATED])}{more}." if missed else None
+
+
+def _tone(failed: bool) -> Tone:
+    return "fail" if failed else "plain"
+
+
+def _check_name(check: Check) -> str:
+    slice_name, colon, name = check.name.rpartition(": ")
+    return f"{slice_name}{colon}{CHECK_NAMES.get(name, name)}"
+
+
+def _spell(check: Check) -> Spell:
+    name = check.name.rpartition(": ")[2]
+    if "risk bound" in name or name in ("coverage", "review share"):
+        return lambda share: words.percent(share, 2)
+    return words.amount
 
 
 def sections(detail: CandidateChecks) -> list[Section]:
@@ -82,7 +133,7 @@ def sections(detail: CandidateChecks) -> list[Section]:
         ),
         Section("Swap-ins", SWAP_IN_BASES[detail.risk.swap_in_basis], _swap_ins(detail)),
         Section(
-            "Against the incumbent",
+            "Against the champion",
             "Both on the same rows. Rates, scores and profit count labelled loans only, weighted by chance. "
             "Intervals are 95%.",
             [block for paired in detail.paired for block in (_swaps(paired), _differences(paired))],
@@ -105,28 +156,38 @@ def _result(passed: bool) -> Cell:
 
 
 def _criteria(detail: CandidateDetail) -> list[Block]:
-    def risk_row(name: str, risk: Risk, passed: bool) -> Row:
-        tone: Tone = "plain" if passed else "fail"
+    failed = {check.name: check for check in detail.checks if not check.passed}
+
+    def risk_row(name: str, prefix: str, risk: Risk) -> Row:
+        support, coverage, bound = (failed.get(prefix + each) for each in ("support", "coverage", "risk bound"))
+        labelled = risk.labelled
+        unresolved = f"\n{labelled.unresolved:,} of them have no outcome" if labelled.unresolved else ""
         return [
             Cell(name, note=risk.undefined or ""),
-            _result(passed),
-            Cell(words.count(risk.support), note=f"{words.percent(risk.coverage, 0)} accepted"),
-            Cell(words.percent(risk.labelled.rate, 2), note=f"{risk.labelled.bad:,} bad"),
-            Cell(words.percent(risk.upper, 2), tone, f"limit {words.limit(risk.max_risk)}"),
-            Span(risk.labelled.rate, risk.labelled.rate, risk.upper, risk.max_risk, tone),
+            _result(not (support or coverage or bound)),
+            Cell(words.count(risk.support), "fail", f"needs {words.count(support.limit)}")
+            if support
+            else words.count(risk.support),
+            Cell(words.percent(risk.coverage), "fail", f"needs {words.limit(coverage.limit)}")
+            if coverage
+            else words.percent(risk.coverage),
+            Cell(words.percent(labelled.rate, 2), note=f"{labelled.bad + labelled.unresolved:,} bad{unresolved}"),
+            Cell(words.percent(risk.upper, 2), _tone(bool(bound)), f"limit {words.limit(risk.max_risk)}"),
+            Span(labelled.rate, labelled.rate, risk.upper, risk.max_risk, _tone(bool(bound))),
         ]
 
     risk = detail.risk
     bounds = TableBlock(
         "Defaults among the accepted, overall and in each slice",
         "The dot is the rate among those that the lender also approved. The bar ends at the bound, swap-ins "
-        "included, which may not pass the upright mark. Each row also needs enough support and coverage.",
-        ["Slice", "Result", "Support", "Observed", "Upper bound", ""],
+        "included, which may not pass the upright mark. Each row also needs enough accepted borrowers.",
+        ["Slice", "Result", "Borrowers", "Accepted", "Observed", "Upper bound", ""],
         [
-            risk_row(
-                "Everyone", risk, all(check.passed for check in detail.checks if check.reason in OVERALL)
+            risk_row("Everyone", "", risk),
+            *(
+                risk_row(f"{each.column}: {each.value}", f"{each.column} = {each.value}: ", each.risk)
+                for each in detail.slices
             ),
-            *(risk_row(f"{each.column}: {each.value}", each.risk, each.passed) for each in detail.slices),
         ],
         labels=2,
     )
@@ -144,10 +205,10 @@ def _checks(detail: CandidateChecks, caption: str) -> TableBlock:
         ["Check", "Result", "Value", "Limit"],
         [
             [
-                check.name,
-                Cell("met", "pass") if check.passed else Cell("not met", "fail", check.reason),
-                words.amount(check.value),
-                words.amount(check.limit),
+                _check_name(check),
+                _result(check.passed),
+                Cell(_spell(check)(check.value), _tone(not check.passed)),
+                _spell(check)(check.limit),
             ]
             for check in detail.checks
             if check.reason != reasons.MINORITY_QUALITY or not check.passed
@@ -189,7 +250,7 @@ def _swap_ins(detail: CandidateDetail) -> list[Block]:
     if not risk.swap_ins:
         return []
     strata = {"Approved by the lender": risk.labelled, "Declined, then funded at random": risk.explored}
-    columns = ["Accepted rows", "Loans", "Entities", "Bad", "Unresolved", "Rate", "Upper bound"]
+    columns = ["Accepted rows", "Loans", "Borrowers", "Defaulted", "No outcome, so bad", "Rate", "Upper bound"]
     table = TableBlock("", "", columns, [stratum(name, bound) for name, bound in strata.items() if bound])
     if cost is None:
         return [table]
@@ -218,7 +279,7 @@ def _swaps(paired: PairedComparison) -> Swaps:
         cell = cells[name]
         if not cell.labelled:
             return Figure(label, words.count(cell.rows), "no labels")
-        known = f"{words.percent(cell.rate)} bad, of {cell.labelled:,} labelled"
+        known = f"{words.percent(cell.rate)} bad, of {cell.labelled:,} with an outcome"
         known += f"\n{cell.no_chance:,} had no chance of a label" if cell.no_chance else ""
         return Figure(label, words.count(cell.rows), f"{known}\nprofit {words.amount(cell.profit)}")
 
@@ -248,7 +309,7 @@ def _differences(paired: PairedComparison) -> TableBlock:
             )
     title = "It is shown to rank better" if paired.superior else "It is not shown to rank better"
     caption = "The decisions are the same." if paired.same_decisions else ""
-    return TableBlock(title, caption, ["Figure", "Challenger", "Incumbent", "Difference"], rows, half=True)
+    return TableBlock(title, caption, ["Figure", "Challenger", "Champion", "Difference"], rows, half=True)
 
 
 def _estimate(name: str, estimate: Estimate) -> Figure:

@@ -30,9 +30,17 @@ def _open_page(report: Verdict) -> Page:
     else:
         verdict = f"The model {'passes' if passed else 'is held'} on the holdout"
     columns = ["Policy", "Verdict", "Why"]
+    if report.provisional:
+        next_step = "Evaluate it once the holdout's loans have all had time to default."
+    elif passed:
+        next_step = "Ask the gate, which checks that this holdout still counts and that nothing else is missing."
+    else:
+        next_step = "Change the model or its cutoff, and evaluate it where a look is left."
     return Page(
         title="Evaluation",
         subject=f"series {report.series}",
+        model=words.listed(each.policy_id for each in report.candidates),
+        next_step=next_step,
         verdict="Provisional figures, which cannot pass" if report.provisional else verdict,
         tone="caution" if report.provisional else "pass" if passed else "fail",
         stamp=", ".join(f"{each.verdict.upper()} {each.policy_id}" for each in report.candidates),
@@ -49,7 +57,7 @@ def _open_page(report: Verdict) -> Page:
         sections=[
             Section(
                 "The verdict",
-                "The figures behind it are sealed apart, for validators, so that the frame stays blind.",
+                "This is the verdict as it was sealed. The figures behind it are in a separate detail.",
                 [TableBlock("", "", columns, [_row(each) for each in report.candidates], labels=3)],
             )
         ],
@@ -77,7 +85,9 @@ def _with_detail(page: Page, report: Verdict, detail: Detail) -> Page:
     return replace(
         page,
         boundary=words.sentences(
-            candidate.statement(single) if single else None, _statement(report, first.reasons)
+            candidate.statement(single) if single else None,
+            _statement(report, first.reasons),
+            candidate.misses(first) if alone else None,
         ),
         figures=[*candidate.figures(single), page.figures[0]] if single else page.figures,
         sections=sections if alone else [*page.sections, *sections],
@@ -107,7 +117,7 @@ def _explained(reasons: list[str]) -> str:
 def _row(each: CandidateVerdict) -> list[str | Cell]:
     return [
         each.policy_id,
-        Cell(", ".join(each.reasons) or each.verdict, "pass" if each.verdict == "pass" else "fail"),
+        Cell("passed", "pass") if each.verdict == "pass" else Cell("held", "fail", ", ".join(each.reasons)),
         Cell(
             _explained(each.reasons) or "every criterion is met", note=words.sentences(*each.integrity_faults)
         ),

@@ -18,7 +18,11 @@ def envelope_check(document: object) -> Page:
         stamp="INSIDE" if report.inside else "OUTSIDE",
         boundary=words.sentences(resemblance(report), _reach(report.envelope)),
         standing="Advisory. At the gate, only the book that a standard names is checked.",
+        next_step="Check each new batch of decisions in the same way."
+        if report.inside
+        else "Do not rely on that report for these applicants. Qualify the recipe on this book instead.",
         figures=[
+            Figure("Propensity AUC", words.number(report.dials["propensity_auc"], 2), "the book's own figure"),
             Figure("Resembled severity", "above 1")
             if report.resembles.beyond_scale
             else Figure("Resembled severity", words.number(report.resembles.severity, 2), _range(report)),
@@ -45,9 +49,17 @@ def announcement(envelope: Envelope) -> str | None:
 
 
 def resemblance(check: BatchCheck) -> str:
-    if check.resembles.beyond_scale:
-        return "The lender's decisions are more predictable than even those simulated at severity 1."
-    return f"The lender's decisions resemble severity {check.resembles.severity:.2f} ({_range(check)})."
+    """The AUC is the book's own. The severity that it stands for depends on the worlds that were simulated."""
+    auc = f"The lender's decisions can be predicted with an AUC of {check.dials['propensity_auc']:.2f}."
+    reading = (
+        "beyond severity 1"
+        if check.resembles.beyond_scale
+        else f"like severity {check.resembles.severity:.2f} ({_range(check)})"
+    )
+    return (
+        f"{auc} In the worlds of this test that is {reading}. "
+        "A report with other worlds gives the same AUC, and may give another severity."
+    )
 
 
 def batch_section(check: BatchCheck, envelope: Envelope) -> Section:

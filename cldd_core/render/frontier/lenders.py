@@ -61,12 +61,38 @@ def _prices(moved: SwapIns | None, tone: Tone) -> Row:
 
 def lender_figures(found: Sequence[AtLender]) -> list[Figure]:
     """Those of the lender whose swap-ins are the most underpriced."""
-    priced = [(each.swap_ins, each.lender) for each in found if each.swap_ins]
+    priced = [(each.swap_ins, each) for each in found if each.swap_ins]
     if not priced:
         return []
-    moved, lender = max(priced, key=lambda pair: pair[0].rate / max(pair[0].mean_pd, 1e-9))
-    where = "of your declines" if lender == OWN else f"at the {lender} lender"
+    moved, worst = max(priced, key=lambda pair: pair[0].rate / max(pair[0].mean_pd, 1e-9))
+    where = "of your declines" if worst.lender == OWN else f"at the {worst.lender} lender"
+    missed = next((each.result for each in worst.findings if each.check == "swap-ins"), "pass")
     return [
-        Figure("Newly approved, priced at", words.percent(moved.mean_pd), f"{moved.n:,} {where}"),
-        Figure("Expect", words.percent(moved.rate), words.interval(moved.low, moved.high, words.percent)),
+        Figure(
+            "Approval rate",
+            words.percent(worst.approval_rate, 0),
+            f"the lender's is {words.percent(worst.lender_rate, 0)}",
+        ),
+        Figure("Newly approved", words.count(moved.n), where),
+        Figure("Priced at", words.percent(moved.mean_pd), "their mean PD"),
+        Figure(
+            "Expected bad rate",
+            words.percent(moved.rate),
+            words.interval(moved.low, moved.high, words.percent),
+            "plain" if missed == "pass" else TONES[missed],
+        ),
+    ]
+
+
+def plain_limits(found: Sequence[AtLender]) -> list[str]:
+    if any(each.lender == OWN for each in found):
+        reach = "The bad rate of newly approved applicants is a forecast. Only lending to some would measure it."
+    elif found:
+        reach = "The approval decisions were simulated. A book with its declines would test your real ones."
+    else:
+        reach = "The approval decisions were simulated, and real credit policies are often far more selective."
+    return [
+        "It tests the way in which the model is built. A trained model is tested apart, on a holdout.",
+        reach,
+        "It is about applicants like those tested. Who applies may change, and so may the economy.",
     ]

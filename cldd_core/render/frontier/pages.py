@@ -1,17 +1,25 @@
 """The pages of sweeps and qualifications."""
 
+from dataclasses import replace
+
 from cldd_core.frontier.report import FrontierReport, QualificationReport, SweepReport
-from cldd_core.frontier.spec import Trial
+from cldd_core.frontier.spec import FrontierRequirement, Trial
 from cldd_core.policies.recipe import Recipe
 from cldd_core.render import words
 from cldd_core.render.blocks import Bullets, Facts, Figure, Page, Section
 from cldd_core.render.frontier.boundary import statement
 from cldd_core.render.frontier.curves import Curves
 from cldd_core.render.frontier.envelope import announcement, batch_section, resemblance
-from cldd_core.render.frontier.lenders import lender_figures, lender_sections
+from cldd_core.render.frontier.lenders import TONES, lender_figures, lender_sections, plain_limits
 from cldd_core.render.frontier.sections import sections
 from cldd_core.render.setting import described, recipe_facts, recipe_name, world_facts
-from cldd_core.swap_ins.report import OWN
+from cldd_core.swap_ins.report import OWN, AtLender, Result
+
+PROVISIONAL: dict[Result, tuple[str, str]] = {
+    "fail": ("it would be held", "Change the recipe and ask again. Provisional verdicts are free."),
+    "undecided": ("too little data to say", "Add a book with more loans, and ask again."),
+    "pass": ("it would pass", "Have a validator write a standard on this book, and qualify the recipe under it."),
+}
 
 
 def sweep(document: object) -> Page:
@@ -19,7 +27,7 @@ def sweep(document: object) -> Page:
     request = report.request
     certified = words.lowest([world.levers[0].decision.certified for world in report.worlds])
     median = words.lowest(world.levers[0].decision.median for world in report.worlds)
-    return Page(
+    page = Page(
         title="Sweep",
         subject=recipe_name(request.recipe),
         verdict="No severity is certified"
@@ -37,6 +45,39 @@ def sweep(document: object) -> Page:
             *(("Compared lever", described(lever)) for lever in request.levers[1:]),
         ],
         not_claimed=report.notes,
+        next_step="Freeze the recipe that does best as a policy, and qualify it under a standard.",
+    )
+    return _provisional(page, report) if _stands_in_for_a_qualification(report) else page
+
+
+def _stands_in_for_a_qualification(report: SweepReport) -> bool:
+    """Whether it made, for one recipe, all the checks that the default standard on its books would make."""
+    request, default = report.request, FrontierRequirement()
+    checked = {each.world for each in report.at_lenders}
+    return len(request.levers) == 1 and all(
+        position in checked and not default.frontier_decides(world)
+        for position, world in enumerate(request.worlds)
+    )
+
+
+def _provisional(page: Page, report: SweepReport) -> Page:
+    found = report.at_lenders
+    result = next(each for each in PROVISIONAL if any(lender.result == each for lender in found))
+    verdict, next_step = PROVISIONAL[result]
+    deciding = next(lender for lender in found if lender.result == result)
+    said = [finding.text for finding in deciding.findings if finding.result == result][:2]
+    if deciding.would_hold:
+        next_step = "Choose the method that adds your current score, with which it would pass, and ask again."
+    return replace(
+        page,
+        verdict=f"Provisional verdict: {verdict}",
+        tone=TONES[result],
+        boundary=words.sentences(*(_within_limits(found) if result == "pass" else said)),
+        standing="It never counts at the gate, and costs no attempt. A qualification may come out otherwise.",
+        figures=lender_figures(found) or page.figures,
+        sections=[page.sections[0], *(replace(each, folded=True) for each in page.sections[1:])],
+        next_step=next_step,
+        limits=plain_limits(found),
     )
 
 
@@ -56,15 +97,25 @@ def qualification(document: object) -> Page:
         ],
     )
     required = Figure("Required severity", f"{report.required_severity:g}", "in every world")
-    verdict = f"The recipe {'qualifies' if report.passed else 'does not qualify'} under “{request.standard}”"
+    verdict, next_step = (
+        ("Passed: the recipe qualifies", "Ask the gate, which checks anything else that the standard asks for.")
+        if report.passed
+        else ("Not passed: the recipe does not qualify", "Try other recipes in a sweep, which costs no attempt.")
+    )
     if undecided := set(report.holds) == {"too-little-data"}:
-        verdict = f"There is too little data to qualify the recipe under “{request.standard}”"
+        verdict = "There is too little data to qualify the recipe"
+        next_step = "Add a book with more loans, and have a validator name it in a new standard."
+    verdict += f" under “{request.standard}”"
     real, priced = report.applicants_check, lender_figures(report.at_lenders)
     figures = _figures(report, rule, required)
     own = any(each.lender == OWN for each in report.at_lenders)
     caveat = report.passed and real is not None and not real.inside
+    aside = bool(priced) and "frontier" not in report.holds
     return Page(
         title="Qualification",
+        model=request.policy_id,
+        next_step=next_step,
+        limits=plain_limits(report.at_lenders),
         subject=recipe_name(request.recipe),
         verdict=f"{verdict}{', but real selection is outside its envelope' if caveat else ''}",
         tone="caution" if caveat or undecided else "pass" if report.passed else "fail",
@@ -78,12 +129,15 @@ def qualification(document: object) -> Page:
             None if real or own else "The lender's real selection is unchecked.",
         ),
         stamp="PASSED" if report.passed else "NOT PASSED",
-        figures=[*priced, figures[0], figures[-1]] if priced else figures,
+        figures=priced if aside else figures,
         sections=[
             *lender_sections(report),
-            *sections(report, Curves(report.worlds, rule, report.required_severity)),
+            *(
+                replace(section, folded=aside)
+                for section in sections(report, Curves(report.worlds, rule, report.required_severity))
+            ),
             *([batch_section(real, report.envelope)] if real else []),
-            terms,
+            replace(terms, folded=report.passed),
         ],
         assumptions=[("First submitted as", request.policy_id), *_assumptions(report, rule, request.recipe)],
         not_claimed=list(dict.fromkeys([*report.notes, *(real.notes if real else [])])),
@@ -93,8 +147,12 @@ def qualification(document: object) -> Page:
 def _at_lenders(report: QualificationReport) -> list[str]:
     if not report.at_lenders or not report.passed:
         return report.shortfalls[:2] if report.at_lenders else []
-    if len(report.at_lenders) == 1:
-        return [report.at_lenders[0].findings[0].text, "That is within the limits."]
+    return _within_limits(report.at_lenders)
+
+
+def _within_limits(found: list[AtLender]) -> list[str]:
+    if len(found) == 1:
+        return [found[0].findings[0].text, "That is within the limits."]
     return ["It prices the applicants whom it would newly approve within the limits, at every lender tried."]
 
 
