@@ -16,9 +16,9 @@ def stylesheet() -> Response:
     return Response(STYLESHEET + _STATIC.joinpath("site.css").read_text("utf-8"), media_type="text/css")
 
 
-@router.get("/static/live.js")
+@router.get("/static/site.js")
 def script() -> Response:
-    return Response(_STATIC.joinpath("live.js").read_bytes(), media_type="text/javascript")
+    return Response(_STATIC.joinpath("site.js").read_bytes(), media_type="text/javascript")
 
 
 @router.get("/static/icon.svg")

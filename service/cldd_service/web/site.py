@@ -17,10 +17,13 @@ from jinja2 import PackageLoader
 from cldd_core.errors import CLDDError, Forbidden, Unauthenticated
 from cldd_core.registry import sessions
 from cldd_core.registry.access import GRANTED, Permission
+from cldd_core.registry.names import Names
 from cldd_core.render import setting
 from cldd_core.render.html import templates
 from cldd_service.api.context import service_of
 from cldd_service.api.problems import as_error
+from cldd_service.web import plain
+from cldd_service.web.links import Links
 
 COOKIE = "cldd_session"
 PAGE_SIZE = 25
@@ -32,21 +35,44 @@ HEADERS = {
     "Cache-Control": "no-store",
 }
 
+_IN_PLACE = "X-In-Place"
+"""Marks a form that the site's script sends without leaving its page."""
+
 PageNumber = Annotated[int, Query(ge=1, le=10**6)]
 
 _TEMPLATES = templates(PackageLoader("cldd_service.web"))
-_TEMPLATES.globals["setting"] = setting
+_TEMPLATES.globals |= {"setting": setting, "plain": plain}
 
 
 def show(request: Request, template: str, /, status: int = 200, **context: object) -> HTMLResponse:
     caller = getattr(request.state, "caller", None)
-    may = {permission.name for permission in Permission if caller and caller.role in GRANTED[permission]}
-    page = _TEMPLATES.get_template(template).render(request=request, caller=caller, may=may, **context)
+    page = _TEMPLATES.get_template(template).render(
+        request=request,
+        root=_root(request),
+        here=_path(request),
+        viewer=caller,
+        may={permission.name for permission in Permission if caller and caller.role in GRANTED[permission]},
+        links=Links(_root(request), Names(service_of(request).db, caller) if caller else lambda _: None),
+        **context,
+    )
     return HTMLResponse(page, status)
 
 
 def go_to(path: str) -> RedirectResponse:
+    """`path` is within the site. The route adds the sub-path that the site is served under."""
     return RedirectResponse(path, HTTPStatus.SEE_OTHER)
+
+
+def download(content: str | bytes, name: str, media_type: str) -> Response:
+    return Response(content, 200, {"Content-Disposition": f'attachment; filename="{name}"'}, media_type)
+
+
+def _root(request: Request) -> str:
+    return str(request.scope.get("root_path", "")).rstrip("/")
+
+
+def _path(request: Request) -> str:
+    return request.url.path.removeprefix(_root(request))
 
 
 @dataclass(frozen=True)
@@ -81,17 +107,26 @@ class _OpenPage(APIRoute):
                 await run_in_threadpool(self.admit, request)
                 response = await handle(request)
             except Unauthenticated:
-                wanted = f"{request.url.path}?{request.url.query}".rstrip("?")
-                response = go_to(
-                    f"/sign-in?{urlencode({'then': wanted if request.method == 'GET' else '/'})}"
-                )
+                response = _to_sign_in(request)
             except (CLDDError, RequestValidationError) as raised:
                 error = as_error(raised)
-                response = show(request, "error.html", error.status, error=error)
+                response = await run_in_threadpool(show, request, "error.html", error.status, error=error)
+            if response.status_code == HTTPStatus.SEE_OTHER:
+                response.headers["Location"] = _root(request) + response.headers["Location"]
+                if _IN_PLACE in request.headers:  # the script goes there itself, so the page is made once
+                    response.status_code = HTTPStatus.NO_CONTENT
+                    del response.headers["Content-Length"]
             response.headers.update(HEADERS)
             return response
 
         return guarded
+
+
+def _to_sign_in(request: Request) -> Response:
+    if _IN_PLACE in request.headers:  # leaving the page would lose what was entered
+        return Response(status_code=HTTPStatus.UNAUTHORIZED)
+    wanted = f"{_path(request)}?{request.url.query}".rstrip("?")
+    return go_to(f"/sign-in?{urlencode({'then': wanted if request.method == 'GET' else '/'})}")
 
 
 class _SignedInPage(_OpenPage):
