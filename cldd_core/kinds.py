@@ -62,6 +62,29 @@ KINDS = {
             "cldd_core.registry.frontier.qualifications:submit",
         ),
     ),
+    "forecast": Kind(
+        "cldd_core.forecasts.job:FORECAST",
+        "cldd_core.render.forecasts:forecast",
+        Request(
+            "forecast",
+            "forecasts",
+            "cldd_core.forecasts.spec:ForecastRequest",
+            "Forecast the bad rate and profit of a challenger's cutoffs, on a book with declines.",
+            "cldd_core.registry.forecasts:submit",
+        ),
+    ),
+    "readout": Kind(
+        "cldd_core.experiments.readout:READOUT",
+        "cldd_core.render.experiments:readout",
+        Request(
+            "readout",
+            "readouts",
+            "cldd_core.experiments.spec:ReadoutRequest",
+            "Say whether test lending shows that you should expand, stop or continue. "
+            "It is valid at any time.",
+            "cldd_core.registry.experiments.loans:read_out",
+        ),
+    ),
     "envelope-check": Kind(
         "cldd_core.frontier.envelope_check:ENVELOPE_CHECK",
         "cldd_core.render.frontier.envelope:envelope_check",

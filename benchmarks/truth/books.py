@@ -15,14 +15,15 @@ class Source:
     bad: object
     left_out: tuple[str, ...] = ()
     """IDs, dates, and what was recorded after the decision."""
+    amount: str | None = None
     funded: str | None = None
     tuned_on: bool = False
 
 
 SOURCES = {
-    "taiwan": Source("taiwan.csv", "default.payment.next.month", 1, ("ID",)),
+    "taiwan": Source("taiwan.csv", "default.payment.next.month", 1, ("ID",), "LIMIT_BAL"),
     "cards": Source("card-applications.csv", "DEFAULT", 1, ("EXP_INC", "EXPRATIO"), funded="CARDHLDR"),
-    "hmeq": Source("hmeq.csv", "BAD", 1, tuned_on=True),
+    "hmeq": Source("hmeq.csv", "BAD", 1, amount="LOAN", tuned_on=True),
     "sba": Source(
         "sba-loans.csv",
         "MIS_Status",

@@ -42,6 +42,8 @@ class Case:
     def options(self) -> dict[str, object]:
         """What the lender tells `cldd book add`."""
         options = {"outcome": "outcome", "bad": ["bad"], "funded": "funded", "id": "loan"}
+        if (amount := books.SOURCES[self.book].amount) in self.lent.export:
+            options["amount"] = amount
         if self.scale == "none":
             return options
         higher = "safer" if self.scale == "points" else "riskier"

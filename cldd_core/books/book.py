@@ -32,6 +32,12 @@ class Book:
     """How many applicants each row stands for."""
     incumbent_score: NDArray[np.float64] | None = None
     """The lender's score on a standardised log-odds scale, with high meaning risky and NaN for no score."""
+    explore_probability: NDArray[np.float64] | None = None
+    """Each decline's chance of a test loan."""
+    test_outcome: NDArray[np.float64] | None = None
+    """1 for a test loan that went bad, 0 for a good one, and NaN for every other row. It stays a decline."""
+    protected: pd.DataFrame | None = None
+    """Attributes for fair-lending figures, typed as features are. No model reads them."""
 
     def __len__(self) -> int:
         return len(self.features)

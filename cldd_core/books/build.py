@@ -12,11 +12,13 @@ from cldd_core.books.book import Book
 from cldd_core.books.cells import BLANKS, is_text
 from cldd_core.books.dates import dates, decision_dates, holds_dates
 from cldd_core.books.day_numbers import Times
+from cldd_core.books.explored import read_test_loans
 from cldd_core.books.features import Feature, Values, categories, described, read_feature, unread
 from cldd_core.books.incumbent_score import read_score
 from cldd_core.books.labels import flags, identifiers, outcome_values, outcomes
 from cldd_core.books.leaks import GIVES_DECISION_AWAY, Screen, Screening
 from cldd_core.books.numbers import amounts, share_of_numbers, weights
+from cldd_core.books.protected import named_like_protected
 from cldd_core.books.spec import BookSpec, BookSummary, ColumnRole, ColumnSummary, ColumnType
 from cldd_core.books.spelling import listed, name_key, quoted
 from cldd_core.books.table import Table, from_frame, read_table
@@ -32,6 +34,8 @@ _ROLES: tuple[ColumnRole, ...] = (
     "decided_at",
     "weight",
     "incumbent_score",
+    "explored",
+    "explore_probability",
 )
 _ROLE_TYPES: Mapping[ColumnRole, ColumnType] = {
     "id": "text",
@@ -39,6 +43,7 @@ _ROLE_TYPES: Mapping[ColumnRole, ColumnType] = {
     "decided_at": "date",
     "weight": "number",
     "incumbent_score": "number",
+    "explore_probability": "number",
 }
 _MAY_SHARE = ({"id", "entity"}, {"outcome", "funded"}, {"amount", "drop"}, {"amount", "keep"})
 _NAMES_A_WEIGHT = re.compile(r"(sampl(e|ing)|case|freq|obs|row)?(weights?|wgt|wt)|w")
@@ -61,21 +66,30 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
     roles = {role: table.find(getattr(spec, role), role) for role in _ROLES if getattr(spec, role)}
     drop = {table.find(name, "drop") for name in spec.drop}
     keep = {table.find(name, "keep") for name in spec.keep}
-    _check_roles(table, spec, roles, drop, keep)
+    protected = {table.find(name, "protected") for name in spec.protected}
+    _check_roles(table, spec, roles, drop, keep, protected)
 
     funded = np.ones(len(table), bool)
     if "funded" in roles:
         funded = flags(table, roles["funded"], spec.funded_values)
+    explored, chance = read_test_loans(table, roles, funded)
     known, bad = np.zeros((2, len(table)), bool)
     if "outcome" in roles:
         known, bad = outcomes(
-            table, roles["outcome"], funded, bad=spec.bad, good=spec.good, unresolved=spec.unresolved
+            table,
+            roles["outcome"],
+            funded | explored,
+            bad=spec.bad,
+            good=spec.good,
+            unresolved=spec.unresolved,
         )
         if not known.any():
             detail = f"No funded row has a known outcome in column {quoted(roles['outcome'])}."
             raise BadInput(
                 detail, field="outcome", remedy="Name another column, or leave out `outcome` and `bad`."
             )
+    test_outcome = None if chance is None else np.where(known & explored, bad, np.nan)
+    known, bad = known & funded, bad & funded
     ids = identifiers(table, roles["id"], unique=True) if "id" in roles else None
     entities = identifiers(table, roles["entity"]) if "entity" in roles else None
     amount = amounts(table, roles["amount"], funded) if "amount" in roles else None
@@ -88,10 +102,14 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
     screen = Screen(funded, known, bad, amount)
     role_of = {name: role for role, name in reversed(roles.items())}
     features: dict[str, Values] = {}
+    groups: dict[str, Values] = {}
     columns = []
     for name in table.columns:
         role, reason = role_of.get(name, "feature"), None
-        if role not in ("feature", "amount"):
+        if name in protected:
+            role, feature = "protected", read_feature(table, name)
+            groups[name] = _attribute(name, feature)
+        elif role not in ("feature", "amount"):
             blanks = frozenset({""}) if role in ("id", "entity") else BLANKS
             feature = unread(table, name, _ROLE_TYPES.get(role, "category"), blanks)
         elif name in drop:
@@ -119,6 +137,7 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
 
     # In order of name, so that the order of a file's columns changes no result.
     frame = pd.DataFrame({name: features[name] for name in sorted(features, key=name_key)}, copy=False)
+    table.notes += named_like_protected(features)
     summary = BookSummary(
         rows=len(table),
         funded=int(funded.sum()),
@@ -133,13 +152,38 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
         notes=list(dict.fromkeys(table.notes)),
     )
     telling = sorted((c.name for c in columns if GIVES_DECISION_AWAY in (c.set_aside or "")), key=name_key)
-    return Book(
-        frame, funded, known, bad, ids, entities, amount, decided_at, tuple(telling), weight, score
-    ), summary
+    book = Book(
+        *(frame, funded, known, bad, ids, entities, amount, decided_at),
+        telling=tuple(telling),
+        weight=weight,
+        incumbent_score=score,
+        explore_probability=chance,
+        test_outcome=test_outcome,
+        protected=pd.DataFrame(dict(sorted(groups.items()))) if groups else None,
+    )
+    return book, summary
+
+
+def _attribute(name: str, feature: Feature) -> Values:
+    if (
+        feature.values is None
+        or feature.distinct < 2
+        or (feature.type != "number" and feature.distinct > 100)
+    ):
+        detail = f"Column {quoted(name)} does not sort applicants into a few groups."
+        raise BadInput(
+            detail, field="protected", remedy="Name a column of categories, or of numbers such as age."
+        )
+    return feature.values
 
 
 def _check_roles(
-    table: Table, spec: BookSpec, roles: Mapping[ColumnRole, str], drop: set[str], keep: set[str]
+    table: Table,
+    spec: BookSpec,
+    roles: Mapping[ColumnRole, str],
+    drop: set[str],
+    keep: set[str],
+    protected: set[str],
 ) -> None:
     if not spec.outcome and (spec.bad or spec.good or spec.unresolved or not spec.funded):
         remedy = (
@@ -155,6 +199,7 @@ def _check_roles(
         raise BadInput(detail, field="incumbent_score", remedy="Name the column.")
     for name in table.columns:
         uses: list[str] = [role for role, column in roles.items() if column == name]
+        uses += ["protected"] * (name in protected)
         uses += ["keep"] * (name in keep) + ["drop"] * (name in drop and (name in keep or not uses))
         if len(uses) > 1 and set(uses) not in _MAY_SHARE:
             detail = f"Column {quoted(name)} is named under both `{uses[0]}` and `{uses[-1]}`."

@@ -18,6 +18,9 @@ ColumnRole = Literal[
     "decided_at",
     "weight",
     "incumbent_score",
+    "explored",
+    "explore_probability",
+    "protected",
     "set-aside",
 ]
 ScoreScale = Literal["points", "pd", "rank", "band"]
@@ -78,6 +81,12 @@ class BookSpec(TableOptions):
     """What that score is. Points and PDs are recognised; ranks and bands must be declared."""
     incumbent_higher_is: Direction | None = None
     """What a higher score means, where the decisions and outcomes do not show it."""
+    explored: Name | None = None
+    """The column that marks declines who were given a test loan at random."""
+    explore_probability: Name | None = None
+    """The column of each decline's chance of one."""
+    protected: list[Name] = Field(default=[], max_length=10)
+    """Attributes for fair-lending figures. They are never features."""
     drop: list[Name] = Field(default=[])
     """Columns to leave out of the features."""
     keep: list[Name] = Field(default=[])

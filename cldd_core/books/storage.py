@@ -15,13 +15,24 @@ from cldd_core.books.book import Book
 from cldd_core.books.spelling import fold, name_key
 from cldd_core.canonical import digest_of
 
-_FEATURE = "feature:"
+_FEATURE, _PROTECTED = "feature:", "protected:"
 _TEXTS = ("ids", "entities")
-_ARRAYS = ("funded", "known", "bad", "amount", "decided_at", "weight", "incumbent_score")
+_ARRAYS = (
+    "funded",
+    "known",
+    "bad",
+    "amount",
+    "decided_at",
+    "weight",
+    "incumbent_score",
+    "explore_probability",
+    "test_outcome",
+)
 
 
 def to_bytes(book: Book) -> bytes:
     columns = {_FEATURE + name: _stored(book.features[name]) for name in book.features.columns}
+    columns |= {_PROTECTED + name: _stored(values) for name, values in _protected(book).items()}
     columns |= {name: pa.array(values) for name, values in _present(book, _TEXTS + _ARRAYS).items()}
     sink = pa.BufferOutputStream()
     # Trying a dictionary on every column of numbers costs more time and memory than it saves in size.
@@ -34,16 +45,20 @@ def to_bytes(book: Book) -> bytes:
 def from_bytes(content: bytes) -> Book:
     file = pq.ParquetFile(pa.BufferReader(content))
     features: dict[str, Any] = {}
+    protected: dict[str, Any] = {}
     fields: dict[str, Any] = {"telling": tuple(json.loads(file.schema_arrow.metadata[b"telling"]))}
     for name in file.schema_arrow.names:
         column = file.read([name], use_threads=False).column(name)
         if name.startswith(_FEATURE):
             features[name.removeprefix(_FEATURE)] = column.to_pandas()
+        elif name.startswith(_PROTECTED):
+            protected[name.removeprefix(_PROTECTED)] = column.to_pandas()
         elif name in _TEXTS:
             fields[name] = pd.Series(column, dtype="str")
         else:
             values = column.to_numpy()
             fields[name] = values.astype("datetime64[s]") if name == "decided_at" else values
+    fields["protected"] = pd.DataFrame(protected) if protected else None
     return Book(pd.DataFrame(features, index=pd.RangeIndex(file.metadata.num_rows), copy=False), **fields)
 
 
@@ -53,7 +68,12 @@ def book_digest(book: Book) -> str:
     texts = {name: _text_hash(values) for name, values in _present(book, _TEXTS).items()}
     arrays = {name: _array_hash(values) for name, values in _present(book, _ARRAYS).items()}
     telling = [name_key(name) for name in book.telling]
-    return digest_of({"features": features, "telling": telling, **texts, **arrays})
+    groups = {_PROTECTED + name_key(name): _feature_hash(values) for name, values in _protected(book).items()}
+    return digest_of({"features": features, "telling": telling, **texts, **arrays, **groups})
+
+
+def _protected(book: Book) -> dict[str, pd.Series[Any]]:
+    return {} if book.protected is None else {name: book.protected[name] for name in book.protected.columns}
 
 
 def _present(book: Book, names: tuple[str, ...]) -> dict[str, Any]:

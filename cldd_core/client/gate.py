@@ -21,6 +21,10 @@ class GateCalls(Calls):
         """
         return self._read(_STANDARD, self._post("/v1/standards", {"name": name, **spec}))
 
+    def standard(self, name: str) -> StoredStandard:
+        """name: A published standard's."""
+        return self._get(_STANDARD, f"/v1/standards/{in_path(name)}")
+
     def standards(self) -> list[StoredStandard]:
         return self._get(_STANDARD, "/v1/standards")
 

@@ -10,7 +10,7 @@ from scipy.special import betaincc, betaincinv
 
 from cldd_core.evaluations.detail import Risk, Settlement
 from cldd_core.evaluations.spec import Sizing, SizingRequest
-from cldd_core.frames.manifest import Economics
+from cldd_core.records.economics import Economics
 from cldd_core.stats.bounds import upper_bound
 
 MOST_DEFAULTS = 10**7

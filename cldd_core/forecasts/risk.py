@@ -3,6 +3,8 @@
 It is independent of any challenger.
 """
 
+import math
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -11,11 +13,12 @@ from scipy.special import expit
 
 from cldd_core.forecasts.applicants import Applicants
 from cldd_core.forecasts.decisions import Cutoff, fit_cutoff, knocked_out
+from cldd_core.forecasts.estimate import Estimate, Z, corrected, mixed
 from cldd_core.forecasts.unlogged import WITHOUT_A_SCORE, Unlogged, weigh
 from cldd_core.learners.calibration import log_odds
 from cldd_core.levers.propensity import cross_fitted_propensity
 from cldd_core.policies.recipe import Recipe
-from cldd_core.stats.arrays import Flags, Floats
+from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.logistic import Fit, fit_logistic
 from cldd_core.stats.metrics import auc
 from cldd_core.stats.streams import Streams
@@ -34,21 +37,10 @@ LINEAR = Recipe.parse({"learner": {"kind": "logistic", "params": {"C": 0.05}}, *
 
 KNOCK_OUT = 0.45
 """The log odds added for an applicant who failed a knock-out rule. No loan shows what that is worth."""
+MISS_BELOW, MISS_ABOVE = 0.36, 0.5
+"""How far, in logarithms, the truth lay from the forecast for reasons that no book shows."""
 MOST_BANDS = 25
 FEWEST_DECISIONS = 20
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """Some applicants' bad rate."""
-
-    rate: float
-    low: float
-    high: float
-    cautious: float
-    """The rate if the lender knew more than it seems to have."""
-    error: float
-    """The standard error of the rate's logarithm, from the number of loans alone."""
 
 
 @dataclass(frozen=True)
@@ -123,17 +115,58 @@ class RiskModel:
     def cautious(self) -> Scenario:
         return self._scenario(self.unlogged.high, KNOCK_OUT)
 
-    def estimate(self, weight: Floats) -> Estimate:
-        """The bad rate of those with a weight above 0."""
-        rows = np.flatnonzero(weight)
-        share = weight[rows] / weight.sum()
+    def estimate(self, chosen: Flags) -> Estimate:
+        """The bad rate of some declines.
+
+        Where they had a chance of a test loan, those loans have their say.
+        """
+        book = self.applicants.book
+        if book.test_outcome is None or book.explore_probability is None:
+            return self._assumed(np.flatnonzero(chosen))
+        covered = chosen & (book.explore_probability > 0)
+        if not len(loans := np.flatnonzero(covered & ~np.isnan(book.test_outcome))):
+            return self._assumed(np.flatnonzero(chosen))
+        stands_for = self.weight[loans] / book.explore_probability[loans]
+        found = corrected(
+            self._assumed(np.flatnonzero(covered)),
+            self.central.pd[loans],
+            book.test_outcome[loans],
+            stands_for,
+        )
+        if not len(rest := np.flatnonzero(chosen & ~covered)):
+            return found
+        return mixed(found, self._assumed(rest), self.weight[covered].sum() / self.weight[chosen].sum())
+
+    def _assumed(self, rows: Index) -> Estimate:
+        share, pd = self.weight[rows] / self.weight[rows].sum(), self.central.pd[rows]
         low, rate, cautious = (float(share @ s.pd[rows]) for s in (self.hopeful, self.central, self.cautious))
-        slope = share * self.central.pd[rows] * (1 - self.central.pd[rows])
+        slope = share * pd * (1 - pd)
         gradient = np.r_[slope.sum(), slope @ self.columns[rows]] / rate
-        error = float(np.sqrt(gradient @ self.central.fit.covariance @ gradient))
-        high = max(cautious, rate) * np.exp(KNOCK_OUT * share @ self.knocked_out[rows])
-        margin = np.exp(np.hypot(0.25, 1.64 * error))
-        return Estimate(rate, min(low, rate) / margin, min(high * margin, 1), max(cautious, rate), error)
+        error = math.sqrt(gradient @ self.central.fit.covariance @ gradient)
+        # Even at their true PDs, a few applicants' bad rate would vary by chance.
+        noise = Z * math.hypot(error, math.sqrt(slope @ share) / rate)
+        above = max(math.log(cautious / rate), 0) + KNOCK_OUT * share @ self.knocked_out[rows]
+        down = math.hypot(max(math.log(rate / low), 0), MISS_BELOW, noise)
+        high = min(rate * math.exp(math.hypot(above, MISS_ABOVE, noise)), 1)
+        return Estimate(rate, rate * math.exp(-down), high, max(cautious, rate), error)
+
+    def learning_from(self, challenger: Floats) -> RiskModel:
+        """Use what a challenger clearly knows beyond the book's columns, since it chose its swap-ins by that."""
+        funded, odds = self.applicants.book.funded, log_odds(challenger, 1e-4)
+        beyond = np.empty(len(odds))
+        # Apart for loans and declines, so that how it prices the declines as a whole says nothing.
+        for rows in (funded, ~funded):
+            terms = np.column_stack([np.ones(rows.sum()), self.columns[rows]])
+            beyond[rows] = odds[rows] - terms @ np.linalg.lstsq(terms.T @ terms, odds[rows] @ terms)[0]
+        columns, priors = np.column_stack([self.columns, beyond]), [*self.priors, (0.0, 0.5)]
+        fit = self._fit(columns, priors, np.zeros(len(odds)))
+        if fit.coefficients[-1] < 4 * fit.error(-1):
+            return self
+        informed = copy(self)
+        informed.unlogged, informed.columns, informed.priors = self.unlogged, columns, priors
+        for scenario in ("central", "hopeful", "cautious"):
+            vars(informed).pop(scenario, None)
+        return informed
 
     def _scenario(self, shift: float, knock_out: float) -> Scenario:
         offset = shift * self.cutoff.residual + knock_out * self.knocked_out

@@ -16,10 +16,10 @@ from cldd_core.stats.arrays import Floats
 
 # Shifts are in log odds of default for each unit of the decision's residual.
 IF_NOISE = 0.1
-IF_KNOWLEDGE, DOUBT, AT_LEAST = 0.8, 0.3, 0.55
+IF_KNOWLEDGE, DOUBT, AT_LEAST = 0.7, 0.25, 0.5
 EVEN_ODDS_AT = 0.36
 """The spread of unexplained decisions at which noise and knowledge are equally likely."""
-MODEL_ERROR = 0.15
+MODEL_ERROR = 0.2
 MOST_COLUMNS, MOST_ROWS = 60, 50_000
 
 
@@ -47,7 +47,7 @@ def _shift(chance: float, size: float) -> float:
     return IF_NOISE + (size - IF_NOISE) * chance
 
 
-WITHOUT_A_SCORE = Unlogged(1, AT_LEAST)
+WITHOUT_A_SCORE = Unlogged(1, 0.55)
 """The decisions that the columns do not explain then include the score's own knowledge."""
 
 
@@ -66,7 +66,7 @@ def weigh(
     precision = 1 / (signs[:, 1] ** 2 + MODEL_ERROR**2)
     shown, variance = float(np.average(signs[:, 0], weights=precision)), float(1 / precision.sum())
     support = _log_density(shown - IF_KNOWLEDGE, variance + DOUBT**2) - _log_density(shown, variance)
-    chance = float(expit(4 * np.log(cutoff.spread / EVEN_ODDS_AT) + support))
+    chance = float(expit(3 * np.log(cutoff.spread / EVEN_ODDS_AT) + support))
     size = IF_KNOWLEDGE + (shown - IF_KNOWLEDGE) * DOUBT**2 / (DOUBT**2 + variance)
     explained = _explained_by_columns(cutoff, score, columns) > (0.01 if banded else 0.004)
     return Unlogged(1.0 if explained else chance, max(size, AT_LEAST))

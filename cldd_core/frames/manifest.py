@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
 from cldd_core.books.spec import Allowed, TableOptions, Values
+from cldd_core.records.economics import Economics
 from cldd_core.spec import Id, Name, Share, Spec, omitted_at
 
 METRIC_REVISION = "holdout-2"
@@ -86,13 +87,6 @@ class ReviewPlan(Spec):
     column: Name
     """Yes or no where a reviewer judged the row, and blank elsewhere."""
     rate: float = Field(ge=0.001, le=1)
-
-
-class Economics(Spec):
-    """As shares of the amount lent. They enter profit and cost figures, never a verdict."""
-
-    margin: float = Field(0.1, ge=0, le=10)
-    loss_given_default: Share = 0.6
 
 
 class Manifest(TableOptions):

@@ -14,9 +14,11 @@ from cldd_core.errors import Tampered
 from cldd_core.records.ledger import Head, LedgerEntry, LedgerPage, Verification
 from cldd_core.registry import live, standards
 from cldd_core.registry.access import Caller, Permission
+from cldd_core.registry.experiments import assigning, plans
 from cldd_core.registry.frames import candidates, frame_records
 from cldd_core.store import blobs, events, holdout_tables, ledger, tables
 from cldd_core.store.database import Database
+from cldd_core.store.experiment_tables import experiments
 from cldd_core.store.sealed import PARTS, SEALED
 
 FAULTS_LISTED = 100
@@ -51,6 +53,7 @@ EVIDENCE: list[tuple[sa.Table, str, Callable[[Any, dict[str, Any]], bool]]] = [
     (holdout_tables.frames, frame_records.ADDED, frame_records.matches),
     (holdout_tables.candidates, candidates.REGISTERED, candidates.matches),
     (holdout_tables.promotions, live.RECORDED, live.matches),
+    (experiments, plans.ADDED, plans.matches),
 ]
 
 
@@ -96,7 +99,7 @@ def verify(db: Database, caller: Caller, exported: Head | None = None) -> Verifi
                 if facts is None or not matches(row, facts):
                     faults.append(f"{row.id} does not match its ledger entry.")
             faults += [f"{subject} is in the ledger but no longer stored." for subject in recorded[action]]
-        faults += [*_filing_faults(tx), *_attempt_faults(tx)]
+        faults += [*_filing_faults(tx), *_attempt_faults(tx), *assigning.faults(tx)]
         for key in _blob_keys(tx):
             checked["blobs"] += 1
             try:
@@ -158,6 +161,9 @@ def _blob_keys(tx: sa.Connection) -> list[str]:
         with suppress(Tampered):  # The chain check reports the altered entry.
             labelled = events.last(tx, frame_id, frame_records.LABELLED)
             keys.update(labelled["labels"]["blobs"] if labelled else [])
+    for experiment_id in tx.scalars(sa.select(experiments.c.id)).all():
+        with suppress(Tampered):
+            keys.update(facts["blob"] for facts in events.every(tx, experiment_id, plans.OUTCOMES))
     return sorted(keys)
 
 

@@ -53,7 +53,7 @@ blob_parts = sa.Table(
 )
 
 
-def _team_documents(name: str, *columns: sa.Column[Any]) -> sa.Table:
+def team_documents(name: str, *columns: sa.Column[Any]) -> sa.Table:
     return sa.Table(
         name,
         metadata,
@@ -67,8 +67,8 @@ def _team_documents(name: str, *columns: sa.Column[Any]) -> sa.Table:
     )
 
 
-books = _team_documents("books", required("blob", sa.Text, sa.ForeignKey("blobs.digest")))
-policies = _team_documents("policies")
+books = team_documents("books", required("blob", sa.Text, sa.ForeignKey("blobs.digest")))
+policies = team_documents("policies")
 
 standards = sa.Table(
     "standards",

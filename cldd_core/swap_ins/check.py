@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from cldd_core.forecasts.applicants import Applicants, applicants_of
-from cldd_core.forecasts.risk import LINEAR, Estimate, risk_model
+from cldd_core.forecasts.estimate import Estimate
+from cldd_core.forecasts.risk import LINEAR, risk_model
 from cldd_core.learners.training import Unfittable, one_thread
 from cldd_core.levers.incumbent_score import loaded
 from cldd_core.levers.spec import IncumbentScore
@@ -133,7 +134,7 @@ class Selection:
         if true_risk is not None:
             return findings.observed(true_risk[moved], weight[moved], applicants.borrower[moved])
         with one_thread():
-            return risk_model(applicants).estimate(weight * moved)
+            return risk_model(applicants).estimate(moved)
 
     def _result(self, recipe: Recipe, found: list[Finding], swap_ins: SwapIns | None = None) -> AtLender:
         return AtLender(

@@ -4,14 +4,13 @@ import math
 
 import numpy as np
 
-from cldd_core.forecasts.risk import Estimate
+from cldd_core.forecasts.estimate import Estimate, Z
 from cldd_core.learners.calibration import log_odds
 from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.logistic import fit_logistic
 from cldd_core.stats.metrics import auc
 from cldd_core.swap_ins.report import Finding, Result, SwapIns
 
-Z = 1.64
 PRECISE = 0.2
 """A ratio with a smaller standard error than this fails as soon as it is past its limit."""
 FORECAST_LIMIT, KNOWN_LIMIT, FUNDED_LIMIT = 1.75, 2.0, 1.5

@@ -16,6 +16,7 @@ from cldd_service.api import (
     books,
     evaluations,
     example,
+    experiments,
     frames,
     gate,
     health,
@@ -72,6 +73,7 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
     for feature in (
         books,
         example,
+        experiments,
         policies,
         jobs,
         reports,

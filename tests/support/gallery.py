@@ -89,6 +89,7 @@ def fill(service):
     book = gallery.ids["book"] = _add_book(gallery, seed=0)
     _add_frontiers(gallery, book)
     _add_studies(gallery, book)
+    _add_test_lending(gallery, book)
     _add_holdout(gallery, book)
     return gallery
 
@@ -129,6 +130,16 @@ def _add_studies(gallery, book):
     }
     for kind, study in studies.items():
         gallery.run(kind, "studies", {"kind": kind, **study})
+
+
+def _add_test_lending(gallery, book):
+    gallery.run(
+        "forecast", "forecasts", {"book_id": book, "policy_id": gallery.ids[MARKUP], "segment": MARKUP}
+    )
+    terms = {"name": MARKUP, "budget": 1e5, "outcome_window_days": 90, "typical_amount": 1000}
+    planned = gallery.developer.add("experiments", terms | {"forecast_id": gallery.reports["forecast"]})
+    gallery.ids["experiment"] = planned["id"]
+    gallery.run("readout", "readouts", {"experiment_id": planned["id"]})
 
 
 def _add_holdout(gallery, book):

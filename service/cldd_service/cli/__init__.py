@@ -8,6 +8,7 @@ import typer
 from cldd_service.cli import (
     books,
     evaluations,
+    forecasts,
     frames,
     frontier,
     gate,
@@ -35,6 +36,7 @@ app = typer.Typer(
 for module in (
     jobs,
     frontier,
+    forecasts,
     evaluations,
     gate,
     ledger,

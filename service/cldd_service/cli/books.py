@@ -27,7 +27,7 @@ def _several(metavar: str, what: str) -> Any:
     return typer.Option(None, metavar=metavar, help=f"{what} Repeat it for more.")
 
 
-@book.command("add")
+@book.command("add", context_settings={"allow_extra_args": True})
 def add_book(
     context: typer.Context,
     file: TableFile,
@@ -47,6 +47,9 @@ def add_book(
         None, metavar="points|pd|rank|band", help="What that score is."
     ),
     incumbent_higher_is: str | None = typer.Option(None, metavar="safer|riskier", help="Its direction."),
+    explored: str | None = _column("Marks the declines who got a test loan."),
+    explore_probability: str | None = _column("Each decline's chance of one."),
+    protected: list[str] | None = _several("COL", "An attribute for fair-lending figures, never a feature."),
     drop: list[str] | None = _several("COL", "A column to leave out."),
     keep: list[str] | None = _several("COL", "A column to use although a check sets it aside."),
     categorical: list[str] | None = _several("COL", "A column of numbers that are really categories."),
@@ -66,6 +69,10 @@ def add_book(
     # Each other option is the form field of the same name.
     own = ("file", "starter", "as_json")
     form = {name: value for name, value in context.params.items() if value and name not in own}
+    if context.args and not protected:
+        context.fail(f"Got unexpected extra arguments ({' '.join(context.args)})")
+    if protected:  # it takes several columns at once
+        form["protected"] = [*protected, *context.args]
     if starter:
         starters.require_room()
     stored = answer(connect().add_book(file, **form), as_json, _show_book)

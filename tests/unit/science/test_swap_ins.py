@@ -120,7 +120,7 @@ def test_the_forecast_tells_harmless_noise_from_unlogged_knowledge(noise, knowle
         table, truth = lender(30_000, seed, noise=noise, knowledge=knowledge)
         book, _ = read(table)
         moved = ~book.funded & (table.score > table.score.quantile(0.3)).to_numpy()
-        found = risk_model(applicants_of(book)).estimate(moved * 1.0)
+        found = risk_model(applicants_of(book)).estimate(moved)
         assert found.low < truth[moved].mean() < found.high
         errors.append(abs(np.log(found.rate / truth[moved].mean())))
     assert np.median(errors) < np.log(1.5)

@@ -1,0 +1,1 @@
+"""Test lending, from its plan to its readout."""
