@@ -17,7 +17,9 @@ _NAMES = {
     "funded": re.compile(r"(is|was)?(funded|approved|accepted|booked)(flag)?|decision"),
     "id": re.compile(r"id|(loan|application|app|account)(id|no|number|ref)?"),
     "entity": re.compile(r"(customer|borrower|client|member)(id|no|number|ref)?"),
-    "decided_at": re.compile(r"(decided|decision|issued?|originat(ed|ion)|application|approval)(at|on|date|d)?"),
+    "decided_at": re.compile(
+        r"(decided|decision|issued?|originat(ed|ion)|application|approval)(at|on|date|d)?"
+    ),
     "amount": re.compile(r"(loan|credit)?(amount|amnt|amt)|principal"),
     "incumbent_score": re.compile(r"(legacy|incumbent|champion|current|old)(score|pd)"),
 }

@@ -12,11 +12,13 @@ import sqlalchemy as sa
 from cldd_core.records.ledger import LedgerEntry
 from cldd_core.registry import live, standards
 from cldd_core.registry.access import Caller
+from cldd_core.registry.experiments import plans
 from cldd_core.registry.frames import frame_records
 from cldd_core.registry.names import Names
 from cldd_core.spec import Spec
 from cldd_core.store import holdout_tables, tables
 from cldd_core.store.database import Database
+from cldd_core.store.experiment_tables import experiments
 from cldd_core.store.state_digests import NOTED
 
 ROWS_AT_ONCE = 200
@@ -62,10 +64,13 @@ POLICIES = Shelf(tables.policies, "policy.added")
 STANDARDS = Shelf(tables.standards, standards.ADDED)
 FRAMES = Shelf(holdout_tables.frames, frame_records.ADDED)
 JOBS = Shelf(_jobs, _jobs.c.kind + ".submitted")
+EXPERIMENTS = Shelf(experiments, plans.ADDED)
 RELEASES = Shelf(holdout_tables.promotions, live.RECORDED)
 
 
-def records(db: Database, caller: Caller, shelf: Shelf, search: Search, limit: int, offset: int) -> list[Found]:
+def records(
+    db: Database, caller: Caller, shelf: Shelf, search: Search, limit: int, offset: int
+) -> list[Found]:
     table = shelf.table
     query = sa.select(_chain).join(table, (_chain.c.subject == table.c.id) & (_chain.c.action == shelf.added))
     if "team" in table.c:  # the others are service-wide
@@ -80,7 +85,9 @@ def entries(
     db: Database, caller: Caller, search: Search, wording: Callable[[str], str], limit: int, offset: int
 ) -> list[Found]:
     """`wording` gives an action as the reader sees it, so that a search finds those words too."""
-    query = sa.select(_chain).where(caller.sees(_chain), _chain.c.action.contains(search.kind, autoescape=True))
+    query = sa.select(_chain).where(
+        caller.sees(_chain), _chain.c.action.contains(search.kind, autoescape=True)
+    )
     if search.subject:
         query = query.where(_chain.c.subject == search.subject)
     elif not search.kind:
@@ -108,7 +115,10 @@ def _page(
             return ", ".join(filter(None, (names.within(tx, each) for each in ids))) or None
 
         def has_words(entry: LedgerEntry) -> bool:
-            text = f"{name(entry) or ''} {entry.subject} {entry.team or ''} {entry.actor} {wording(entry.action)}"
+            text = (
+                f"{name(entry) or ''} {entry.subject} {entry.team or ''} {entry.actor} "
+                f"{wording(entry.action)}"
+            )
             return all(word in text.casefold() for word in wanted)
 
         since, until = search.since or date.min, search.until or date.max

@@ -8,10 +8,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from cldd_core.errors import NotFound, Tampered
-from cldd_core.registry import sharing
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.frames import frame_records
 from cldd_core.render import words
+from cldd_core.render.naming import RECORD_ID
 from cldd_core.store import events, ledger, tables
 from cldd_core.store.database import Database, as_datetime
 
@@ -40,6 +40,12 @@ class Names:
         with self._db.read() as tx:
             return self.within(tx, record_id)
 
+    def in_report(self, sealed: bytes) -> dict[str, str]:
+        """By ID, for the records that a report mentions."""
+        with self._db.read() as tx:
+            mentioned = sorted(set(RECORD_ID.findall(sealed.decode())))
+            return {each: name for each in mentioned if (name := self.within(tx, each))}
+
     def within(self, tx: sa.Connection, record_id: str) -> str | None:
         if record_id not in self._found:
             self._found[record_id] = None
@@ -65,7 +71,9 @@ class Names:
     def _book(self, tx: sa.Connection, book_id: str) -> str | None:
         row = self._caller.fetch(tx, sa.select(tables.books.c.created_at), "book", book_id)
         added = events.first(tx, book_id, "book.added") or {}
-        unnamed = f"{words.plural(added.get('rows', 0), 'row')} added {words.day(as_datetime(row.created_at))}"
+        unnamed = (
+            f"{words.plural(added.get('rows', 0), 'row')} added {words.day(as_datetime(row.created_at))}"
+        )
         return _given(tx, book_id) or added.get("name") or unnamed
 
     def _frame(self, tx: sa.Connection, frame_id: str) -> str:
@@ -97,12 +105,6 @@ class Names:
             f"on {words.listed(places)}" if places else None,
             f"under {asked['standard']}" if asked.get("standard") else None,
         )
-
-    def book_in_standard(self, book_id: str) -> str:
-        """How a standard, which every team reads, refers to one of its books."""
-        with self._db.read() as tx:
-            shared = sharing.is_open_to(tx, book_id, self._caller.team)
-        return f"another team's book, {'shared' if shared else 'not shared'} with yours"
 
 
 def _recipe(asked: dict[str, Any]) -> list[str]:

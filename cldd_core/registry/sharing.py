@@ -1,4 +1,7 @@
-"""Which other teams may qualify a recipe on a book. Such a report gives its columns' names and its figures."""
+"""Which other teams may qualify a recipe on a book.
+
+Such a report gives its columns' names and its figures.
+"""
 
 from collections.abc import Iterable
 

@@ -1,12 +1,65 @@
-"""How mature a frame's labels are. For validators only."""
+"""A frame's size, and how its loans count and mature."""
 
-from cldd_core.frames.spec import FrameMaturity, Outcomes
+from cldd_core.evaluations.spec import Sizing
+from cldd_core.frames.spec import FrameMaturity, FramePreview, LabelCounts, Outcomes
 from cldd_core.render import words
 from cldd_core.render.bands import panels_of
-from cldd_core.render.blocks import Block, Cell, Chart, Point, Row, Section, Span, TableBlock
+from cldd_core.render.blocks import (
+    Block,
+    Bullets,
+    Cell,
+    Chart,
+    Figure,
+    Figures,
+    Point,
+    Row,
+    Section,
+    Span,
+    TableBlock,
+)
+
+
+def sizing_section(sizing: Sizing) -> Section:
+    expected = f"at a bad rate of {words.percent(sizing.overall_rate)}"
+    figures = [
+        Figure("Accepted loans needed", words.count(sizing.loans_needed), expected),
+        Figure("If none default", words.count(sizing.loans_if_none_default), "the fewest that could pass"),
+    ]
+    if sizing.request.loans:
+        figures.append(
+            Figure("Chance of passing", words.percent(sizing.chance_of_passing, 0), "with your loans")
+        )
+    if sizing.request.swap_in_share:
+        cost = f"net cost {words.amount(sizing.net_cost)}"
+        figures.append(Figure("Declines to fund", words.count(sizing.declines_to_fund), cost))
+    why = [sizing.undefined["loans_needed"]] if "loans_needed" in sizing.undefined else []
+    return Section("What it takes", "", [Figures(figures), Bullets("", why)])
+
+
+def counting_section(counts: LabelCounts, notes: list[str]) -> Section:
+    """For validators only."""
+    named = {
+        "Bad": counts.bad,
+        "Good": counts.good,
+        "Still open": counts.open,
+        "No outcome": counts.unresolved,
+    }
+    why = [f"{each.rows:,} count as {each.counts_as}: they {each.why}." for each in counts.reasons]
+    figures = Figures([Figure(name, words.count(rows)) for name, rows in named.items()])
+    return Section("How its loans count", "", [figures, Bullets("", [*why, *notes])])
+
+
+def preview_section(preview: FramePreview) -> Section:
+    section = counting_section(preview.outcomes, preview.notes)
+    problems = Bullets(
+        "Mend or confirm these first", [f"{each.detail} {each.remedy}" for each in preview.problems]
+    )
+    lead = "It cannot be frozen yet." if preview.problems else "Nothing stops it being frozen."
+    return Section(section.title, lead, [problems, *section.blocks])
 
 
 def maturity_section(report: FrameMaturity) -> Section:
+    """For validators only."""
     groups = [("", report.overall), *((by, group) for by, groups in report.by.items() for group in groups)]
     table = TableBlock(
         "Outcomes as known" + (f" on {report.as_of}" if report.as_of else ""),

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections.abc import Mapping
 from importlib.resources import files
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
@@ -10,7 +11,6 @@ from markupsafe import Markup, escape
 
 from cldd_core.render import layout, words
 from cldd_core.render.blocks import Chart
-from cldd_core.render.naming import NameOf
 from cldd_core.render.sheet import sheet
 
 STYLESHEET = files(__package__).joinpath("templates/report.css").read_text("utf-8")
@@ -18,10 +18,10 @@ _STYLE_HASH = base64.b64encode(hashlib.sha256(STYLESHEET.encode()).digest()).dec
 CONTENT_POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; img-src data:"
 
 
-def report_html(sealed: bytes, detail: bytes | None = None, name_of: NameOf | None = None) -> str:
-    """A sealed report as one file, with no scripts and no outside assets. Without `name_of` it shows IDs."""
+def report_html(sealed: bytes, detail: bytes | None = None, names: Mapping[str, str] | None = None) -> str:
+    """A sealed report as one file, with no scripts and no outside assets. Without `names` it shows IDs."""
     return _TEMPLATES.get_template("report.html").render(
-        sheet=sheet(sealed, detail, name_of), stylesheet=Markup(STYLESHEET), policy=CONTENT_POLICY
+        sheet=sheet(sealed, detail, names), stylesheet=Markup(STYLESHEET), policy=CONTENT_POLICY
     )
 
 

@@ -57,8 +57,10 @@ def _statement(chosen: ThresholdStep, report: ThresholdReport) -> str:
     bound, swap_ins = chosen.bound, chosen.unlabelled_swap_ins
     stop = "The labels end there." if report.steps[-1].past_labels else "The next threshold failed."
     return words.sentences(
-        f"Of the {words.plural(bound.loans, 'row')} that it accepts, {words.counted_bad(bound.bad, bound.unresolved)}. "
-        f"The rate is at most {words.percent(bound.upper, 2)} with {words.limit(1 - report.request.alpha)} confidence.",
+        f"Of the {words.plural(bound.loans, 'row')} that it accepts, "
+        f"{words.counted_bad(bound.bad, bound.unresolved)}. "
+        f"The rate is at most {words.percent(bound.upper, 2)} with "
+        f"{words.limit(1 - report.request.alpha)} confidence.",
         f"It accepts {words.plural(swap_ins, 'decline')} with no label." if swap_ins else None,
         stop if chosen != report.steps[-1] else "Nothing looser was tested.",
     )

@@ -99,7 +99,8 @@ def figures(detail: CandidateDetail) -> list[Figure]:
 def misses(detail: CandidateChecks) -> str | None:
     """Each criterion that was not met, with its figure."""
     missed = [
-        f"{_check_name(check)} is {_spell(check)(check.value)}, against a limit of {_spell(check)(check.limit)}"
+        f"{_check_name(check)} is {_spell(check)(check.value)}, "
+        f"against a limit of {_spell(check)(check.limit)}"
         for check in detail.checks
         if not check.passed and check.value is not None
     ]
@@ -159,7 +160,9 @@ def _criteria(detail: CandidateDetail) -> list[Block]:
     failed = {check.name: check for check in detail.checks if not check.passed}
 
     def risk_row(name: str, prefix: str, risk: Risk) -> Row:
-        support, coverage, bound = (failed.get(prefix + each) for each in ("support", "coverage", "risk bound"))
+        support, coverage, bound = (
+            failed.get(prefix + each) for each in ("support", "coverage", "risk bound")
+        )
         labelled = risk.labelled
         unresolved = f"\n{labelled.unresolved:,} of them have no outcome" if labelled.unresolved else ""
         return [
@@ -171,7 +174,10 @@ def _criteria(detail: CandidateDetail) -> list[Block]:
             Cell(words.percent(risk.coverage), "fail", f"needs {words.limit(coverage.limit)}")
             if coverage
             else words.percent(risk.coverage),
-            Cell(words.percent(labelled.rate, 2), note=f"{labelled.bad + labelled.unresolved:,} bad{unresolved}"),
+            Cell(
+                words.percent(labelled.rate, 2),
+                note=f"{labelled.bad + labelled.unresolved:,} bad{unresolved}",
+            ),
             Cell(words.percent(risk.upper, 2), _tone(bool(bound)), f"limit {words.limit(risk.max_risk)}"),
             Span(labelled.rate, labelled.rate, risk.upper, risk.max_risk, _tone(bool(bound))),
         ]
@@ -250,7 +256,15 @@ def _swap_ins(detail: CandidateDetail) -> list[Block]:
     if not risk.swap_ins:
         return []
     strata = {"Approved by the lender": risk.labelled, "Declined, then funded at random": risk.explored}
-    columns = ["Accepted rows", "Loans", "Borrowers", "Defaulted", "No outcome, so bad", "Rate", "Upper bound"]
+    columns = [
+        "Accepted rows",
+        "Loans",
+        "Borrowers",
+        "Defaulted",
+        "No outcome, so bad",
+        "Rate",
+        "Upper bound",
+    ]
     table = TableBlock("", "", columns, [stratum(name, bound) for name, bound in strata.items() if bound])
     if cost is None:
         return [table]

@@ -33,7 +33,9 @@ def _open_page(report: Verdict) -> Page:
     if report.provisional:
         next_step = "Evaluate it once the holdout's loans have all had time to default."
     elif passed:
-        next_step = "Ask the gate, which checks that this holdout still counts and that nothing else is missing."
+        next_step = (
+            "Ask the gate, which checks that this holdout still counts and that nothing else is missing."
+        )
     else:
         next_step = "Change the model or its cutoff, and evaluate it where a look is left."
     return Page(

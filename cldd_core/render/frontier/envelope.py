@@ -22,7 +22,9 @@ def envelope_check(document: object) -> Page:
         if report.inside
         else "Do not rely on that report for these applicants. Qualify the recipe on this book instead.",
         figures=[
-            Figure("Propensity AUC", words.number(report.dials["propensity_auc"], 2), "the book's own figure"),
+            Figure(
+                "Propensity AUC", words.number(report.dials["propensity_auc"], 2), "the book's own figure"
+            ),
             Figure("Resembled severity", "above 1")
             if report.resembles.beyond_scale
             else Figure("Resembled severity", words.number(report.resembles.severity, 2), _range(report)),
@@ -49,7 +51,10 @@ def announcement(envelope: Envelope) -> str | None:
 
 
 def resemblance(check: BatchCheck) -> str:
-    """The AUC is the book's own. The severity that it stands for depends on the worlds that were simulated."""
+    """The AUC is the book's own.
+
+    The severity that it stands for depends on the worlds that were simulated.
+    """
     auc = f"The lender's decisions can be predicted with an AUC of {check.dials['propensity_auc']:.2f}."
     reading = (
         "beyond severity 1"

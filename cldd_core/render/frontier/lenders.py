@@ -86,11 +86,15 @@ def lender_figures(found: Sequence[AtLender]) -> list[Figure]:
 
 def plain_limits(found: Sequence[AtLender]) -> list[str]:
     if any(each.lender == OWN for each in found):
-        reach = "The bad rate of newly approved applicants is a forecast. Only lending to some would measure it."
+        reach = (
+            "The bad rate of newly approved applicants is a forecast. Only lending to some would measure it."
+        )
     elif found:
         reach = "The approval decisions were simulated. A book with its declines would test your real ones."
     else:
-        reach = "The approval decisions were simulated, and real credit policies are often far more selective."
+        reach = (
+            "The approval decisions were simulated, and real credit policies are often far more selective."
+        )
     return [
         "It tests the way in which the model is built. A trained model is tested apart, on a holdout.",
         reach,

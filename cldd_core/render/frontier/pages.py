@@ -18,7 +18,10 @@ from cldd_core.swap_ins.report import OWN, AtLender, Result
 PROVISIONAL: dict[Result, tuple[str, str]] = {
     "fail": ("it would be held", "Change the recipe and ask again. Provisional verdicts are free."),
     "undecided": ("too little data to say", "Add a book with more loans, and ask again."),
-    "pass": ("it would pass", "Have a validator write a standard on this book, and qualify the recipe under it."),
+    "pass": (
+        "it would pass",
+        "Have a validator write a standard on this book, and qualify the recipe under it.",
+    ),
 }
 
 
@@ -98,9 +101,15 @@ def qualification(document: object) -> Page:
     )
     required = Figure("Required severity", f"{report.required_severity:g}", "in every world")
     verdict, next_step = (
-        ("Passed: the recipe qualifies", "Ask the gate, which checks anything else that the standard asks for.")
+        (
+            "Passed: the recipe qualifies",
+            "Ask the gate, which checks anything else that the standard asks for.",
+        )
         if report.passed
-        else ("Not passed: the recipe does not qualify", "Try other recipes in a sweep, which costs no attempt.")
+        else (
+            "Not passed: the recipe does not qualify",
+            "Try other recipes in a sweep, which costs no attempt.",
+        )
     )
     if undecided := set(report.holds) == {"too-little-data"}:
         verdict = "There is too little data to qualify the recipe"

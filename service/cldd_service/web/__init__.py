@@ -6,16 +6,26 @@ from cldd_service.web import (
     api_docs,
     assets,
     books,
+    experiments,
     frames,
     jobs,
     ledger,
+    new_jobs,
     policies,
     releases,
     reports,
     sign_in,
+    standards,
+    start,
+    tokens,
+)
+
+PAGES = (
+    *(assets, sign_in, api_docs, start, books, policies, standards, frames),
+    *(jobs, new_jobs, reports, experiments, releases, ledger, tokens),
 )
 
 
 def install(app: FastAPI) -> None:
-    for pages in (assets, sign_in, api_docs, policies, jobs, reports, books, frames, releases, ledger):
+    for pages in PAGES:
         app.include_router(pages.router, include_in_schema=False)

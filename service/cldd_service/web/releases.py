@@ -1,22 +1,101 @@
-from functools import partial
+from typing import Any
 
 from fastapi import Request, Response
 
-from cldd_core.registry import live, policies
+from cldd_core.errors import Conflict
+from cldd_core.gate.spec import Promotion, PromotionRequest, RollbackRequest
+from cldd_core.policies.spec import StoredPolicy
+from cldd_core.registry import catalog, live, policies, promotions, standards
+from cldd_core.registry.access import Permission
+from cldd_core.spec import Id, Spec, Text
 from cldd_service.api.context import Db, Who
-from cldd_service.web.site import PageNumber, paged, show, signed_in_router
+from cldd_service.web.finding import Searched, found
+from cldd_service.web.forms.fields import Prose
+from cldd_service.web.forms.page import Form, Visit, form_page
+from cldd_service.web.site import PageNumber, download, show, signed_in_router
 
 router = signed_in_router()
 
 
+class Reason(Spec):
+    reason: Text
+
+
 @router.get("/releases")
-def list_releases(request: Request, db: Db, caller: Who, page: PageNumber = 1) -> Response:
-    listing = paged(page, partial(live.history, db, caller))
-    named = {record.policy_id for record in listing.rows if record.policy_id}
+def list_releases(request: Request, db: Db, caller: Who, search: Searched, page: PageNumber = 1) -> Response:
+    listing = found(db, caller, catalog.RELEASES, search, page)
+    records = [live.get(db, caller, each.id) for each in listing.rows]
     return show(
-        request,
-        "releases.html",
-        listing=listing,
-        names={policy_id: policies.get(db, caller, policy_id).name for policy_id in named},
-        in_force={record.id for record in live.live(db, caller)},
+        request, "releases.html", listing=listing, search=search, records=records, live=live.live(db, caller)
     )
+
+
+@router.post("/releases/{promotion_id}/packet.json")
+def download_packet(db: Db, caller: Who, promotion_id: Id) -> Response:
+    """This is a POST because the ledger records it as a reading of the evaluation's detail."""
+    packet = promotions.read_packet(db, caller, promotion_id)
+    return download(packet.content, f"{promotion_id}.json", "application/json")
+
+
+@form_page(router, "/policies/{policy_id}/promote", Permission.PROMOTE)
+def promote(visit: Visit) -> Form[Any]:
+    policy, standard, current = _slot(visit)
+    champion = current.policy_id if current else None
+
+    def act(_: Spec) -> str:
+        # The champion that the reader was told of, so that one promoted meanwhile is not replaced unseen.
+        told = visit.entered.one("incumbent_id") or None
+        request = PromotionRequest.parse({"policy_id": policy.id, "standard": standard, "incumbent_id": told})
+        promotions.promote(visit.db, visit.caller, request)
+        return "/releases"
+
+    replaces = (
+        f"It replaces “{visit.name(champion)}”, which is live now." if champion else "Nothing is live now."
+    )
+    return Form(
+        f"Promote “{policy.name}”",
+        f"Under the standard “{standard}”. {replaces} The gate is asked again first.",
+        Spec,
+        "Promote",
+        act,
+        f"/policies/{policy.id}",
+        warning="The promotion and its evidence stay on record. A rollback can restore what it replaced.",
+        carried={"incumbent_id": champion or ""},
+    )
+
+
+@form_page(router, "/policies/{policy_id}/rollback", Permission.PROMOTE)
+def roll_back(visit: Visit) -> Form[Any]:
+    policy, standard, current = _slot(visit)
+    if current is None or current.policy_id != policy.id:
+        raise Conflict(f"“{policy.name}” is not live.", remedy="Releases shows what is.", code="not-live")
+    restored = current.falls_back_to and live.get(visit.db, visit.caller, current.falls_back_to).policy_id
+
+    def act(given: Reason) -> str:
+        request = RollbackRequest(policy_id=policy.id, standard=standard, reason=given.reason)
+        promotions.roll_back(visit.db, visit.caller, request)
+        return "/releases"
+
+    after = (
+        f"“{visit.name(restored)}” is restored, without asking the gate."
+        if restored
+        else "Nothing will be live."
+    )
+    return Form(
+        f"Roll back “{policy.name}”",
+        f"It is withdrawn. {after}",
+        Reason,
+        "Roll back",
+        act,
+        f"/policies/{policy.id}",
+        warning="To go live again, it must be eligible then and be promoted anew.",
+        controls={"reason": Prose},
+    )
+
+
+def _slot(visit: Visit) -> tuple[StoredPolicy, str, Promotion | None]:
+    """The policy, the standard's name, and the record in force in its slot."""
+    policy = policies.get(visit.db, visit.caller, visit.ids["policy_id"])
+    with visit.db.read() as tx:
+        standard = standards.find(tx, visit.query.get("standard", "")).spec
+        return policy, standard.name, live.record_in(tx, policy.team, standard.slot)

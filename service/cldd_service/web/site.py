@@ -111,7 +111,7 @@ class _OpenPage(APIRoute):
             except (CLDDError, RequestValidationError) as raised:
                 error = as_error(raised)
                 response = await run_in_threadpool(show, request, "error.html", error.status, error=error)
-            if response.status_code == HTTPStatus.SEE_OTHER:
+            if response.headers.get("Location", "").startswith("/"):
                 response.headers["Location"] = _root(request) + response.headers["Location"]
                 if _IN_PLACE in request.headers:  # the script goes there itself, so the page is made once
                     response.status_code = HTTPStatus.NO_CONTENT

@@ -50,7 +50,7 @@ class Deriving:
         return fields.Group(fields=parts, **{"label": Label("")} | common)
 
     def field(self, annotation: Any, path: str, **common: Any) -> Field:
-        types = _alternatives(annotation)
+        types = alternatives(annotation)
         common["nullable"] = NoneType in types
         types = [each for each in types if each is not NoneType]
         control = next((c for key, c in self.controls.items() if path.endswith(f".{key}")), None)
@@ -58,7 +58,7 @@ class Deriving:
             return control(**common)
         item = _item_of(types[0]) if len(types) == 1 else None
         if (options := control() if callable(control) else control) is None:
-            options = _literals(_alternatives(item) if item else types)
+            options = _literals(alternatives(item) if item else types)
         if options is not None:
             return (fields.Ticks if item else fields.Select)(options=options, **common)
         if item:
@@ -89,14 +89,14 @@ class Deriving:
         return fields.Choice(kinds=kinds, **common)
 
 
-def _alternatives(annotation: Any) -> list[Any]:
+def alternatives(annotation: Any) -> list[Any]:
     """The members of a union, without their constraints."""
     if isinstance(annotation, TypeAliasType):
-        return _alternatives(annotation.__value__)
+        return alternatives(annotation.__value__)
     if get_origin(annotation) is Annotated:
-        return _alternatives(get_args(annotation)[0])
+        return alternatives(get_args(annotation)[0])
     if get_origin(annotation) is Union:
-        return [each for member in get_args(annotation) for each in _alternatives(member)]
+        return [each for member in get_args(annotation) for each in alternatives(member)]
     return [annotation]
 
 

@@ -222,7 +222,10 @@ class File(Field):
 
 
 class FileByDigest(Field):
-    """A file that the spec names by its digest. A copy of a record keeps its digest until a file is chosen."""
+    """A file that the spec names by its digest.
+
+    A copy of a record keeps its digest until a file is chosen.
+    """
 
     widget = "file"
 
@@ -318,7 +321,9 @@ class Rows(Field):
     widget = "rows"
 
     def numbers(self, name: str, entered: Entered) -> list[str]:
-        return [number for number in entered.every(name)[:MOST_ROWS] if number.isdecimal() and len(number) < 9]
+        return [
+            number for number in entered.every(name)[:MOST_ROWS] if number.isdecimal() and len(number) < 9
+        ]
 
     def write(self, value: Any, name: str, into: Entered) -> None:
         into.texts[name] = []

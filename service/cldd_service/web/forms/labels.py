@@ -47,7 +47,9 @@ COMMON = {
     "world": main("Population", ""),
     "worlds": main("Populations", "Each is tested on its own.", item="population"),
     "params": Label("Parameters", "They carry the library's own names."),
-    "monotone_constraints": Label("Monotone constraints", "`column: 1` if risk may only rise with it, or -1."),
+    "monotone_constraints": Label(
+        "Monotone constraints", "`column: 1` if risk may only rise with it, or -1."
+    ),
     "C": Label("C", "Lower values shrink the coefficients more."),
     "bad": main("Values that mean default", ""),
     "good": main("Values that mean repaid", ""),
@@ -60,6 +62,7 @@ COMMON = {
     "decided_at": main("Decision date", ""),
     "amount": main("Loan amount", ""),
     "weight": Label("Sampling weight", "How many applicants each row stands for."),
+    "pd": main("PD", "The model's, at the decision."),
     "event_at": main("Date of default", "Without it, every default counts as inside the window."),
     "as_of": main("Outcomes known up to", "Usually the day of the extract."),
     "outcome_window_days": main("Performance window, in days", "How long a loan is watched for a default."),
@@ -90,17 +93,19 @@ SPECS: dict[str, dict[str, Label]] = {
     "BookForm": _in_order("file", "name"),
     "BookSpec": {
         **_in_order("outcome", "bad", "good", "unresolved", "funded", "funded_values"),
-        "incumbent_score": main("Your current score", "The one on which you decided. It sharpens every result."),
+        "incumbent_score": main(
+            "Your current score", "The one on which you decided. It sharpens every result."
+        ),
         **_in_order("id", "entity", "decided_at", "amount", "weight"),
         "incumbent_scale": Label("That score is"),
         "incumbent_higher_is": Label("A higher score is", "If the decisions and outcomes do not show it."),
+        "protected": Label("Protected attributes", "For fair-lending figures. They are never features."),
+        "explored": Label("Test lending flag"),
+        "explore_probability": Label("Chance of test lending"),
         "drop": Label("Columns to leave out", "Above all, any that were not known at the decision."),
         "keep": Label("Columns to use although a check sets them aside", ""),
     },
-    "Sharing": {
-        "teams": main("Teams", "One to a line."),
-        "everyone": main("Share it with every team", ""),
-    },
+    "Sharing": {"teams": main("Teams", "One to a line."), "everyone": main("Share it with every team", "")},
     "Policy": {
         "name": main("Name", "What people call this model. It plays no part in a verdict."),
         "recipe": main("Describe how the model is built", "This recipe is what a qualification tests."),
@@ -145,7 +150,9 @@ SPECS: dict[str, dict[str, Label]] = {
     },
     "Decision": {
         "accept_at_or_below": main_share("Accept at a PD of at most", ""),
-        "cutoff_points": main("Or accept at a score of", "For a model that gives points. Safer ones pass too."),
+        "cutoff_points": main(
+            "Or accept at a score of", "For a model that gives points. Safer ones pass too."
+        ),
         "calibration": Label("Calibration of its PDs", ""),
         "ties": Label("A score exactly at the cutoff", ""),
         "allowed_inputs": Label("Allowed inputs", item="condition"),
@@ -161,7 +168,10 @@ SPECS: dict[str, dict[str, Label]] = {
         "max": main("To", ""),
         "blank": main("A blank meets it", ""),
     },
-    "Review": {"up_to": main_share("Up to a PD of", ""), "capacity": main_share("Most that people can review", "")},
+    "Review": {
+        "up_to": main_share("Up to a PD of", ""),
+        "capacity": main_share("Most that people can review", ""),
+    },
     "Standard": {
         "name": main("Name", "Every team will see it."),
         "frontier": main("The recipe must qualify", "A stress test of how the model is built."),
@@ -189,8 +199,12 @@ SPECS: dict[str, dict[str, Label]] = {
     },
     "Trial": {
         "worlds": COMMON["worlds"],
-        "approval_rate": main_share("The challenger will approve", "Empty for ten points more than the lender."),
-        "realistic_selection": main("Check the prices of the newly approved", "At a selection like a lender's."),
+        "approval_rate": main_share(
+            "The challenger will approve", "Empty for ten points more than the lender."
+        ),
+        "realistic_selection": main(
+            "Check the prices of the newly approved", "At a selection like a lender's."
+        ),
         "min_hold_rate": share("Share of simulations that must hold", ""),
     },
     "RuleLimits": {
@@ -205,13 +219,30 @@ SPECS: dict[str, dict[str, Label]] = {
         "strength": Label("Strength of risk that no column shows", ""),
         "incumbent": Label("How the simulated lender decides", ""),
     },
-    "LoanTerms": {"fee": share("Fee", ""), "apr": share("APR", ""), "recovery_rate": share("Recovery rate", "")},
+    "LoanTerms": {
+        "fee": share("Fee", ""),
+        "apr": share("APR", ""),
+        "recovery_rate": share("Recovery rate", ""),
+    },
+    "AmendmentForm": {
+        "criteria": main("Pass criteria", ""),
+        "looks": main("Evaluations allowed", ""),
+        "new_file": Label(
+            "The table again", "Needed only for a change to its rows, or to how they are read."
+        ),
+        **{
+            key: Label(COMMON[key].text, "One to a line.")
+            for key in ("bad", "good", "unresolved", "funded_values")
+        },
+    },
     "FrameForm": _in_order("file"),
     "Manifest": {
         "series": main("Series", "One portfolio's successive holdouts share a name. A standard names it."),
         "columns": main("What the columns mean", ""),
         **_in_order("bad", "good", "unresolved", "funded_values"),
-        "features": main("Columns that a model may read", "Teams can download these. Tick none that tell outcomes."),
+        "features": main(
+            "Columns that a model may read", "Teams can download these. Tick none that tell outcomes."
+        ),
         **_in_order("as_of", "outcome_window_days"),
         "outcomes_final": main("These outcomes are final", "For a file with no decision dates."),
         "criteria": main("Pass criteria", "They are fixed once any model is judged."),
@@ -219,7 +250,9 @@ SPECS: dict[str, dict[str, Label]] = {
         "reporting_lag_days": Label("Reporting lag, in days", ""),
         "period": Label("Keep only decisions in a period"),
         "eligibility": Label("Keep only rows that meet conditions", "", item="condition"),
-        "stress_multiple": Label("Assume that swap-ins are riskier by a factor of", "Where they have no outcome."),
+        "stress_multiple": Label(
+            "Assume that swap-ins are riskier by a factor of", "Where they have no outcome."
+        ),
         "explore_probability": share("Each decline's chance of test lending", "If all had the same."),
         "review_plan": Label("People reviewed a random sample"),
         "accept_unresolved": Label("Loans with no outcome to accept", "They count as bad."),
@@ -261,10 +294,16 @@ SPECS: dict[str, dict[str, Label]] = {
     },
     "EvaluationForm": {
         **_in_order("policy_id", "frame_id"),
-        "scores": main("Its scores", "For a model that is scored outside: the holdout's IDs and a `pd` column."),
-        "incumbent_id": Label("Compare it with", "The live policy is compared anyway, if the service can run it."),
+        "scores": main(
+            "Its scores", "For a model that is scored outside: the holdout's IDs and a `pd` column."
+        ),
+        "incumbent_id": Label(
+            "Compare it with", "The live policy is compared anyway, if the service can run it."
+        ),
         "incumbent_scores": Label("That policy's scores", "If it is scored outside."),
-        "others": Label("Other candidates", "They share the look, which makes each test stricter.", item="candidate"),
+        "others": Label(
+            "Other candidates", "They share the look, which makes each test stricter.", item="candidate"
+        ),
         "provisional": Label("Provisional figures only", "They cost no look, and cannot pass."),
         "as_of": Label("As the outcomes stood on", "For provisional figures."),
         "spend_look": Label("Spend the look even if it cannot pass", ""),
@@ -292,6 +331,44 @@ SPECS: dict[str, dict[str, Label]] = {
         "swap_in_rate": share("Bad rate that you expect among swap-ins", "Empty for twice the others'."),
         "amount": Label("Mean loan amount", ""),
     },
+    "ForecastRequest": {
+        "book_id": main("Book", "Applicants, declines included."),
+        "policy_id": main("Policy", "The challenger. Or leave it empty and send scores."),
+        "scores": main("The challenger's scores", "The book's ID column and `pd`, for every applicant."),
+        "approval_rates": main_share("Approval rates to forecast", "Such as: 70, 75. Empty for a range."),
+        "max_risk": main_share("Highest bad rate", "For the whole book, if you have a limit."),
+        "economics": main("Loan economics", "As shares of the amount lent."),
+        "segment": Label("Break it down by this column", ""),
+        "experiment_id": Label("Test lending to draw on", "Its outcomes replace the assumptions."),
+        "confirm_out_of_sample": Label("Confirm that the scores are out of sample"),
+    },
+    "Economics": {
+        "margin": main_share("Margin on a repaid loan", ""),
+        "loss_given_default": main_share("Loss given default", ""),
+    },
+    "Experiment": {
+        "name": COMMON["name"],
+        "forecast_id": main(
+            "Forecast", "It gives the cutoff and what to expect. Without one, see More settings."
+        ),
+        "budget": main("Budget"),
+        "months": main("Months over which to spend it", ""),
+        "outcome_window_days": COMMON["outcome_window_days"],
+        "cutoff": share("Lend to declines with a PD of at most", ""),
+        "expected_bad_rate": share("Bad rate that you expect", ""),
+        "typical_amount": Label("Typical loan amount", ""),
+        "eligible_per_month": Label("Eligible declines a month", ""),
+        "max_amount": Label("Largest loan"),
+        "max_bad_rate": share("Bad rate to test against", "Empty for the rate at which they break even."),
+        "economics": Label("Set the loan economics", "Otherwise they are the forecast's."),
+        "columns": Label("The columns' names in your files", ""),
+        "bad": Label("Values that mean default", "One to a line."),
+        "good": Label("Values that mean repaid", ""),
+        "unresolved": Label("Values that mean still open", ""),
+        "not_taken_up": Label("Values that mean not taken up", ""),
+        "overridden": Label("Values that mean declined after all", ""),
+    },
+    "ReadoutRequest": {"experiment_id": main("Test lending", "")},
     "TokenRequest": {
         "name": main("Who or what will hold it", "The ledger shows this name."),
         "role": main("Role", ""),
@@ -320,7 +397,9 @@ KINDS = {
     "NonlinearWorld": Label("Simulated: thresholds and interactions"),
     "BookWorld": Label("A book's own loans", "With their real outcomes."),
     "FittedWorld": Label("Simulated: fitted to a book"),
-    "ScoresCheckpoint": Label("Any model, scored outside", "You score the holdout's rows and upload the file."),
+    "ScoresCheckpoint": Label(
+        "Any model, scored outside", "You score the holdout's rows and upload the file."
+    ),
     "OnnxCheckpoint": Label("An ONNX model", "The service runs it."),
     "ScorecardCheckpoint": Label("A points scorecard", "The service adds up the points."),
 }

@@ -1,14 +1,16 @@
 """Serving a form: showing it, keeping its input after an error, and handing a valid spec to a use case."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails, to_jsonable_python
+from starlette.datastructures import UploadFile
 
 from cldd_core.errors import CLDDError, Unauthenticated
 from cldd_core.policies.checkpoint import MAX_ARTIFACT_BYTES
@@ -20,7 +22,7 @@ from cldd_core.render.blocks import Section
 from cldd_core.spec import invalid
 from cldd_core.store.database import Database
 from cldd_service.api.context import service_of
-from cldd_service.api.uploads import MAX_UPLOAD_BYTES
+from cldd_service.api.uploads import MAX_UPLOAD_BYTES, on_disk
 from cldd_service.web.forms import fields, pickers
 from cldd_service.web.forms.derive import Control, Deriving
 from cldd_service.web.forms.fields import Entered, Field, Group
@@ -55,6 +57,14 @@ class Visit:
     def name(self, record_id: str) -> str:
         return Names(self.db, self.caller)(record_id) or record_id
 
+    def read[Result](self, use_case: Callable[..., Result], *args: object) -> Result:
+        """Call a use case that reads an upload, which is among `args`."""
+        with ExitStack() as saved:
+            given = [
+                saved.enter_context(on_disk(cast("Any", a))) if isinstance(a, UploadFile) else a for a in args
+            ]
+            return use_case(self.db, self.caller, *given)
+
     def store(self, *digests: str | None) -> None:
         """Store the uploads that a spec names by these digests."""
         for digest in digests:
@@ -85,14 +95,15 @@ class Form[Given: BaseModel]:
     preview: Callable[[Given], Sequence[Section]] | None = None
     """What sending it would do. Such a form can be sent only after that has been shown."""
     previews_at_once: bool = False
-    context: Sequence[Section] = ()
-    """What to know before filling it in."""
+    """For a form whose first values are likely to be right."""
+    found: Section | None = None
+    """What was found in the file that it is about."""
     carried: Mapping[str, str] = field(default_factory=dict)
     """Hidden values, which come back with it."""
 
 
-type Outcome = str | Job | Response | Form[Any]
-"""A path to go to, a job to follow, a page, or the next form."""
+type Outcome = str | Job | Response | Form[Any] | list[Section]
+"""A path to go to, a job to follow, a page or a file, the next form, or an answer to show above this one."""
 Builder = Callable[[Visit], Form[Any]]
 
 
@@ -126,7 +137,9 @@ def form_page(
 class _Filling:
     def __init__(self, visit: Visit, form: Form[Any]) -> None:
         self.visit, self.form, self.entered = visit, form, visit.entered
-        offered = {key: c for key, c in pickers.pickers(visit.db, visit.caller).items() if key not in form.controls}
+        offered = {
+            key: c for key, c in pickers.pickers(visit.db, visit.caller).items() if key not in form.controls
+        }
         self.root: Group = Deriving({**form.controls, **offered}, form.without).group(form.spec)
         for key, followed in form.follows.items():
             self.root.fields[key].follows = followed
@@ -171,6 +184,8 @@ class _Filling:
         if isinstance(outcome, Form):
             self.entered.texts.clear()
             return _Filling(self.visit, outcome).begin()
+        if isinstance(outcome, list):
+            return self._show(preview=outcome)
         if isinstance(outcome, Job):
             service_of(self.visit.request).wake_workers()
             return go_to(f"/reports/{outcome.report_id}")

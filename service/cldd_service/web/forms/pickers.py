@@ -19,6 +19,7 @@ _KEYS: list[tuple[Shelf, tuple[str, ...]]] = [
     (catalog.BOOKS, ("book_id", "applicants_book", "trained_on", "baseline", "confirm_default_definition")),
     (catalog.POLICIES, ("policy_id", "incumbent_id", "together_with")),
     (catalog.FRAMES, ("frame_id",)),
+    (catalog.EXPERIMENTS, ("experiment_id",)),
 ]
 
 

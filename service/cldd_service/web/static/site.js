@@ -20,6 +20,7 @@ function showWhatApplies() {
 function post(data, onProgress) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
+    request.responseType = "blob";
     request.upload.onprogress = onProgress;
     request.onload = () => resolve(request);
     request.onerror = reject;
@@ -48,8 +49,12 @@ async function send(form, button) {
       else bar.removeAttribute("value");
       status.textContent = loaded < total ? `Uploading: ${Math.floor((100 * loaded) / total)}%` : "Working…";
     });
-    const page = parse(answer.responseText);
-    if (answer.status === 204) {
+    const page = parse(await answer.response.text());
+    const fileName = answer.getResponseHeader("Content-Disposition")?.match(/filename="(.*)"/)[1];
+    if (fileName) {
+      Object.assign(document.createElement("a"), { href: URL.createObjectURL(answer.response), download: fileName }).click();
+      status.textContent = `Done. The answer was downloaded as ${fileName}.`;
+    } else if (answer.status === 204) {
       status.textContent = "";
       location.assign(answer.getResponseHeader("Location"));
     } else if (answer.status === 200 || page.querySelector("[data-in-place]")) {
@@ -84,7 +89,7 @@ function showInPlace(page) {
 async function redraw(select) {
   const data = withoutFiles(new FormData(select.form));
   data.set("_do", `redraw:${select.name}`);
-  const page = parse((await post(data)).responseText);
+  const page = parse(await (await post(data)).response.text());
   if (select.value !== data.get(select.name)) return; // it has changed again
   for (const part of all("[data-follows]")) {
     if (part.dataset.follows === select.name) part.replaceWith(page.getElementById(part.id) ?? part);
