@@ -48,7 +48,13 @@ def _test_lending(
     """The real loss of our design over that of uniform funding, at the same variance of the swap-ins' bad
     rate.
     """
-    terms = {"name": "test", "outcome_window_days": 365, "months": 1, "eligible_per_month": int(moved.sum())}
+    terms = {
+        "name": "test",
+        "forecast_id": "given",
+        "outcome_window_days": 365,
+        "months": 1,
+        "eligible_per_month": int(moved.sum()),
+    }
     budget = 0.2 * amount[moved].sum()
     design = freeze(
         Experiment(**terms, budget=budget, max_amount=budget, typical_amount=amount[moved].mean()), report

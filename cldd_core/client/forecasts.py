@@ -92,7 +92,7 @@ class ForecastCalls(BookCalls):
         )
 
     def merge_test_loans(self, experiment: Ref, applications: TableSource) -> bytes:
-        """A CSV file for a book or a frame, with `explored`, `explore_probability` and the test loans' outcomes.
+        """A CSV file for a book or a frame, with the test loans, their chances and their outcomes.
 
         experiment: The experiment.
         applications: Your own export, with the experiment's ID and outcome columns.

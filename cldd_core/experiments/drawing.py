@@ -26,7 +26,7 @@ def ticket(key: bytes, applicant_id: str) -> float:
 def assign(
     experiment: FrozenExperiment, key: bytes, applicants: list[Applicant], before: Progress
 ) -> tuple[list[Assignment], Progress]:
-    """The budget is checked before the draw, so a recorded chance is the chance that the applicant really had.
+    """The budget is checked before the draw, so each recorded chance is the real one.
 
     The first eligible request that does not fit closes it for all. Otherwise it would end on small loans
     alone.

@@ -79,7 +79,7 @@ def read_outcomes(
 
 
 def merged(path: Path, spec: Experiment, chances: Mapping[str, float], loans: Sequence[Loan]) -> bytes:
-    """The lender's own file, with each chance, each test loan and its outcome, as books and frames take them."""
+    """The lender's own file, with the chances, test loans and outcomes that books and frames take."""
     table, id_name = _table(path, spec)
     ids, made = identifiers(table, id_name, unique=True).tolist(), {loan.id: loan for loan in loans}
     if not chances.keys() & ids:

@@ -76,12 +76,10 @@ def _swap_ins(
 ) -> tuple[float, list[tuple[float, float]], float, float]:
     """The cutoff, the PD and amount of equal groups, their bad rate, and how many come in a month."""
     if forecast is None:
-        assert (
-            spec.cutoff is not None
-            and spec.expected_bad_rate
-            and spec.typical_amount
-            and spec.eligible_per_month
-        )
+        assert spec.cutoff is not None
+        assert spec.expected_bad_rate
+        assert spec.typical_amount
+        assert spec.eligible_per_month
         groups = [(min(spec.expected_bad_rate, spec.cutoff), spec.typical_amount)]
         return spec.cutoff, groups, spec.expected_bad_rate, spec.eligible_per_month
     focus, groups = forecast.focus, forecast.swap_in_profile

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from cldd_core.experiments.sequence import interval, loans_to_decide
 from cldd_core.experiments.spec import Loan, ReadoutPlan, ReadoutReport, ReadoutRequest
-from cldd_core.jobs import Findings, Inputs, JobKind, Whole
+from cldd_core.jobs import Cell, Findings, Inputs, JobKind, Whole
 from cldd_core.stats.metrics import effective_size
 
 PRIOR_LOANS = 30
@@ -91,7 +91,7 @@ def _assemble(plan: ReadoutPlan, results: Sequence[ReadoutReport], inputs: Input
     counts = Counter(
         (f"{loan.decided_at:%Y-%m}", closed, loan.outcome) for loan, closed in _loans(plan, inputs)
     )
-    rows = [
+    rows: list[dict[str, Cell]] = [
         {"vintage": vintage, "mature": closed, "outcome": outcome, "loans": count}
         for (vintage, closed, outcome), count in sorted(counts.items())
     ]

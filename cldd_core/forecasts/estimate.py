@@ -34,10 +34,11 @@ def corrected(assumed: Estimate, pd: Floats, bad: Floats, stands_for: Floats) ->
         (2.13 * multiple / reach) ** 2 / 4
     )  # Student's t on 4 degrees, 90% inside the range
     # As if they were a Poisson count with the same precision.
-    unit = stands_for**2 @ (pd * (1 - pd)) / (stands_for @ pd)
+    likely = np.minimum(pd * (stands_for @ bad + 1) / (stands_for @ pd + 1), 0.9)
+    unit = stands_for**2 @ (likely * (1 - likely.mean())) / (stands_for @ likely)
     belief = prior + (stands_for @ bad * multiple - stands_for @ pd * np.exp(multiple)) / unit
     mass = np.cumsum(np.exp(belief - belief.max()))
-    low, rate, high = assumed.rate * np.exp(np.interp([0.04, 0.5, 0.96], mass / mass[-1], multiple))
+    low, rate, high = assumed.rate * np.exp(np.interp([0.025, 0.5, 0.975], mass / mass[-1], multiple))
     left = min(np.log(high / low) / np.log(assumed.high / assumed.low), 1) ** 2
     error = np.sqrt(left * assumed.error**2 + (1 - left) * (np.log(high / rate) / Z) ** 2)
     return Estimate(*map(float, (rate, low, high, rate * (assumed.cautious / assumed.rate) ** left, error)))

@@ -55,8 +55,8 @@ def refuse_in_sample(book: Book, pd: Floats) -> None:
         f"where models that "
         f"never saw the loan that they score reach {2 * ours - 1:.2f}.",
         field="scores",
-        remedy=("Send out-of-fold scores, or those of a model fitted on other loans. If they are, "
-        "and the model has ")
+        remedy="Send out-of-fold scores, or those of a model fitted on other loans. If they are, "
+        "and the model has "
         "data that the book lacks, set `confirm_out_of_sample`.",
         code="in-sample-scores",
     )

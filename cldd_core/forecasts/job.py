@@ -35,8 +35,8 @@ def require_forecastable(book: Book, book_id: str) -> None:
             f"Book {book_id} has {declines or 'no'} declines, "
             f"so it does not show whom a new cutoff would let in.",
             field="book_id",
-            remedy=("Export every application, declined ones included, with the same columns, "
-            "the decision and the ")
+            remedy="Export every application, declined ones included, with the same columns, "
+            "the decision and the "
             "score that you decided on. Add it with --funded and --incumbent-score.",
             code="no-declines",
         )
@@ -161,8 +161,9 @@ def _notes(plan: ForecastPlan, strategy: Strategy, applicants: int) -> list[str]
     open_loans, sampled = int((book.funded & ~book.known).sum()), len(risk.weight)
     notes = {
         RANGE: True,
-        ("It assumes that future applicants are like the book's, "
-        "and that swap-ins take up their offers."): True,
+        (
+            "It assumes that future applicants are like the book's, and that swap-ins take up their offers."
+        ): True,
         "The book has no incumbent's score, so the range is wider.": book.incumbent_score is None,
         "The book has no amounts, so every loan is priced at a principal of 1.": book.amount is None,
         f"{open_loans:,} loans are still open, and count at their modelled risk. "

@@ -1,5 +1,7 @@
 """Who the swap-ins are, and the groups by which a forecast is broken down."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -25,7 +27,7 @@ def traits(features: pd.DataFrame, moved: Flags, kept: Flags) -> list[Trait]:
         if values.dtype == "category":
             shares = pd.crosstab(segments(values), is_moved, normalize="columns")
             level = (shares[True] - shares[False]).abs().idxmax()
-            first, second = (float(shares[side][level]) for side in (True, False))
+            first, second = (float(shares[side].to_dict()[level]) for side in (True, False))
             add(abs(first - second), name, f"share that is {level}", first, second)
             continue
         numbers, blank = values.to_numpy().clip(-1e30, 1e30), values.isna().to_numpy()
@@ -41,8 +43,8 @@ def segments(values: pd.Series) -> pd.Categorical:
     """A column's commonest values or, for a measurement, its fifths."""
     if values.dtype != "category" and values.nunique() > MOST_SEGMENTS:
         edges = np.unique(values.quantile(np.linspace(0, 1, 6)))
-        names = [f"{low:g} to {high:g}" for low, high in zip(edges, edges[1:], strict=False)]
-        values = pd.cut(values, edges, labels=names, include_lowest=True, ordered=False)
+        names = [f"{low:g} to {high:g}" for low, high in pairwise(edges)]
+        values = pd.cut(values, edges.tolist(), labels=names, include_lowest=True, ordered=False)
     elif values.dtype != "category":
         values = values.astype("category").cat.rename_categories(lambda number: f"{number:.15g}")
     common = values.value_counts().index[:MOST_SEGMENTS]

@@ -151,7 +151,7 @@ class RiskModel:
         return Estimate(rate, rate * math.exp(-down), high, max(cautious, rate), error)
 
     def learning_from(self, challenger: Floats) -> RiskModel:
-        """Use what a challenger clearly knows beyond the book's columns, since it chose its swap-ins by that."""
+        """Use what a challenger clearly knows beyond the book's columns, since it chose its swap-ins so."""
         funded, odds = self.applicants.book.funded, log_odds(challenger, 1e-4)
         beyond = np.empty(len(odds))
         # Apart for loans and declines, so that how it prices the declines as a whole says nothing.

@@ -130,7 +130,7 @@ class Strategy:
         if (found := declines[self.modelled]).any():
             return found
         pd = np.where(self.book.funded, np.inf, self.pd)[self.modelled]
-        return np.asarray(pd <= np.sort(pd)[min(20, np.isfinite(pd).sum() - 1)])
+        return np.asarray(pd <= np.sort(pd)[min(20, int(np.isfinite(pd).sum()) - 1)])
 
     def _forecast(self, declines: Flags) -> Estimate:
         return self.risk.estimate(self._sampled(declines))

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cldd_core.store.experiment_tables import assignments
 from tests.support.holdout import ok
 from tests.support.lenders import OPTIONS, lender
-from tests.support.tampering import unguarded
+from tests.support.tampering import faults, tamper
 
 TABLE, TRUTH = lender(5000, level=-1.8)
 TABLE = TABLE.assign(amount=np.random.default_rng(9).integers(500, 3000, 5000), decided="2024-01-15")
@@ -110,9 +111,8 @@ def test_concurrent_calls_never_overspend_and_agree(any_service):
 
 def test_an_edited_assignment_is_found(service):
     lend(service.user(), UNAIDED)
-    with unguarded(service.db, "assignments") as tx:
-        tx.exec_driver_sql("UPDATE assignments SET chance = 1 WHERE fund")
-    assert "An assignment of" in ok(service.user("validator").get("/v1/verification"))["faults"][0]
+    tamper(service, assignments.update().where(assignments.c.fund).values(chance=1))
+    assert "An assignment of" in faults(service.user("validator"))
 
 
 def test_a_blind_frames_loans_reach_no_team(service):

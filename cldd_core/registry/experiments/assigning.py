@@ -41,7 +41,7 @@ def assign(
 ) -> list[Assignment]:
     """An applicant who was assigned before gets the first answer again, whatever is sent now."""
     caller.require(Permission.SUBMIT)
-    latest, answers = latest_day(), {}
+    latest, answers = latest_day(), dict[str, Assignment]()
     if any(each.decided_at and each.decided_at > latest for each in applicants):
         raise BadInput("The decision is dated in the future.", field="decided_at", remedy="Correct it.")
     for turn in batched(applicants, ROWS_IN_A_TURN, strict=False):

@@ -13,10 +13,14 @@ from cldd_core.experiments import drawing
 from cldd_core.experiments.planning import freeze
 from cldd_core.experiments.sequence import half_width, interval
 from cldd_core.experiments.spec import Applicant, Experiment, Progress
+from cldd_core.forecasts.applicants import applicants_of
+from cldd_core.forecasts.estimate import Estimate, corrected
 from cldd_core.forecasts.in_sample import refuse_in_sample
 from cldd_core.forecasts.job import FORECAST
+from cldd_core.forecasts.risk import STREAMS
 from cldd_core.forecasts.spec import ForecastPlan
 from cldd_core.jobs import InMemory
+from cldd_core.policies.recipe import Recipe
 from tests.support.lenders import STACKED, lender, read
 
 TABLE, TRUTH = lender()
@@ -69,9 +73,9 @@ def test_every_rate_has_ordered_ranges_and_the_best_stays_within_the_limit(found
 
 
 def test_a_recipe_is_cross_fitted_and_weights_count_as_rows():
-    assert forecast(recipe=STACKED).report.focus.swap_in_rate == pytest.approx(
-        forecast().report.focus.swap_in_rate, rel=0.2
-    )
+    focus = forecast(recipe=STACKED).report.focus
+    (own,) = applicants_of(BOOK).cross_fit([Recipe.parse(STACKED)], STREAMS.under("challenger"))
+    assert focus.swap_in_low < TRUTH[(own <= focus.cutoff) & ~BOOK.funded].mean() < focus.swap_in_high
     rows = np.flatnonzero(BOOK.funded | (np.arange(len(BOOK)) % 2 == 0))
     sampled = replace(BOOK.take(rows), weight=np.where(BOOK.funded[rows], 1.0, 2.0))
     whole, weighted = (each.report.focus for each in (forecast(), forecast(sampled, TRUTH[rows])))
@@ -86,8 +90,18 @@ def test_test_loans_overrule_a_wrong_assumption_and_narrow_the_range(found):
         found.report.focus,
         forecast(replace(BOOK, explore_probability=chance, test_outcome=outcome)).report.focus,
     )
-    real = truth[(after.cutoff >= TRUTH) & ~BOOK.funded].mean()
-    assert before.swap_in_high < after.swap_in_low < real < after.swap_in_high < 1.3 * after.swap_in_low
+    assert before.swap_in_high < after.swap_in_low < after.swap_in_high < 1.3 * after.swap_in_low
+    moved, covered = np.flatnonzero((after.cutoff >= TRUTH) & ~BOOK.funded), []
+    rate = TRUTH[moved].mean()
+    for _ in range(300):
+        loans = moved[rng.random(len(moved)) < chance[moved]]
+        bad = rng.random(len(loans)) < truth[loans]
+        found = corrected(
+            Estimate(rate, rate / 1.5, rate * 1.8, rate, 0.1), TRUTH[loans], bad, 1 / chance[loans]
+        )
+        covered.append(found.low < truth[moved].mean() < found.high)
+    print(np.mean(covered))
+    assert np.mean(covered) >= 0.87  # 0.9, less two standard errors
 
 
 @pytest.mark.parametrize(
