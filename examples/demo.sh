@@ -25,7 +25,7 @@ show() { printf '\n$ %s\n' "$*"; "$@"; }
 show cldd example "$CLDD_HOME/lender"
 cd "$CLDD_HOME/lender"
 show cldd book add applications.csv --id application --funded approved --outcome status --bad defaulted \
-    --decided-at decided --amount amount --incumbent-score legacy_score --starter
+    --decided-at decided --amount amount --incumbent-score legacy_score --protected sex --starter
 CLDD_TOKEN=$validator show cldd standard add standard.yaml
 show cldd qualify plain.yaml --standard applications
 show cldd gate plain.yaml --standard applications || [ $? = 1 ] # held: it underprices the newly approved

@@ -1,6 +1,7 @@
 """The Python client. It loads pydantic, numpy and pandas only for the calls that need them."""
 
 from cldd_core.client.books import BookCalls
+from cldd_core.client.committee import CommitteeCalls
 from cldd_core.client.estimators import recipe_from
 from cldd_core.client.evaluations import EvaluationCalls
 from cldd_core.client.forecasts import ForecastCalls
@@ -13,7 +14,16 @@ from cldd_core.client.report import Report
 __all__ = ["Client", "Report", "recipe_from"]
 
 
-class Client(EvaluationCalls, ForecastCalls, BookCalls, FrontierCalls, FrameCalls, GateCalls, RecordCalls):
+class Client(
+    EvaluationCalls,
+    ForecastCalls,
+    BookCalls,
+    FrontierCalls,
+    FrameCalls,
+    GateCalls,
+    CommitteeCalls,
+    RecordCalls,
+):
     """One method for each thing that a user asks of the service. Errors are those of `cldd_core.errors`.
 
     Wherever an ID is wanted, the object that has it will do. A table is a DataFrame or a file's path.

@@ -8,6 +8,8 @@ import numpy as np
 from cldd_core.books.book import Book
 from cldd_core.books.spelling import listed
 from cldd_core.errors import BadInput
+from cldd_core.fairness.figures import fair_lending
+from cldd_core.fairness.groups import segments
 from cldd_core.forecasts import portrait
 from cldd_core.forecasts.applicants import applicants_of, sample_size
 from cldd_core.forecasts.risk import STREAMS, risk_model
@@ -126,6 +128,7 @@ def _report(plan: ForecastPlan, strategy: Strategy, applicants: int) -> Forecast
         traits=portrait.traits(book.features, moved, approved & book.funded),
         swap_in_profile=portrait.profile(strategy.pd[moved], strategy.amount[moved]),
         test_loans=0 if book.test_outcome is None else int((~np.isnan(book.test_outcome)).sum()),
+        fairness=fair_lending(book, strategy.pd, approved),
         notes=_notes(plan, strategy, applicants),
     )
 
@@ -148,7 +151,7 @@ def _champion(strategy: Strategy, ties: Floats, today: AtRate) -> list[CurvePoin
 def _segments(strategy: Strategy, approved: Flags) -> dict[str, AtRate]:
     if not (column := strategy.request.segment):
         return {}
-    groups = portrait.segments(strategy.book.features[column])
+    groups = segments(strategy.book.features[column])
     among = {str(name): np.asarray(groups.codes == code) for code, name in enumerate(groups.categories)}
     return {
         name: strategy.at(approved, float(np.average(approved[rows], weights=strategy.weight[rows])), rows)

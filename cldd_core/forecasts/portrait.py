@@ -1,15 +1,14 @@
-"""Who the swap-ins are, and the groups by which a forecast is broken down."""
-
-from itertools import pairwise
+"""Who the swap-ins are, by their columns, PDs and amounts."""
 
 import numpy as np
 import pandas as pd
 
+from cldd_core.fairness.groups import segments
 from cldd_core.forecasts.spec import Trait
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.metrics import auc
 
-TRAITS, MOST_ROWS, MOST_SEGMENTS = 8, 5000, 12
+TRAITS, MOST_ROWS = 8, 5000
 PD_GROUPS, AMOUNT_GROUPS = 5, 20
 
 
@@ -37,20 +36,6 @@ def traits(features: pd.DataFrame, moved: Flags, kept: Flags) -> list[Trait]:
             continue
         add(abs(2 * area - 1), name, "mean", *(np.nanmean(numbers[side]) for side in (is_moved, ~is_moved)))
     return [trait for gap, trait in sorted(found, key=lambda each: -each[0])[:TRAITS] if gap > 0.03]
-
-
-def segments(values: pd.Series) -> pd.Categorical:
-    """A column's commonest values or, for a measurement, its fifths."""
-    if values.dtype != "category" and values.nunique() > MOST_SEGMENTS:
-        edges = np.unique(values.quantile(np.linspace(0, 1, 6)))
-        names = [f"{low:g} to {high:g}" for low, high in pairwise(edges)]
-        values = pd.cut(values, edges.tolist(), labels=names, include_lowest=True, ordered=False)
-    elif values.dtype != "category":
-        values = values.astype("category").cat.rename_categories(lambda number: f"{number:.15g}")
-    common = values.value_counts().index[:MOST_SEGMENTS]
-    names = [str(name) if name in common else "(other)" for name in values.cat.categories] + ["(blank)"]
-    codes, levels = pd.factorize(np.array(names, object))
-    return pd.Categorical.from_codes(codes[values.cat.codes], pd.Index(levels)).remove_unused_categories()
 
 
 def profile(pds: Floats, amount: Floats) -> list[tuple[float, float]]:

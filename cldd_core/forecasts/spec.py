@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from cldd_core.fairness.spec import Attribute
 from cldd_core.policies.recipe import Recipe
 from cldd_core.records.economics import Economics
 from cldd_core.spec import Digest, Id, Name, Spec
@@ -126,4 +127,6 @@ class ForecastReport(Spec):
     swap_in_profile: list[tuple[float, float]]
     """The mean PD and amount of equal groups of the headline's swap-ins, for planning test lending."""
     test_loans: int
+    fairness: list[Attribute]
+    """At the headline."""
     notes: list[str]

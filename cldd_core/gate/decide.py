@@ -74,5 +74,7 @@ def _notes(evidence: Evidence) -> Iterator[str]:
         yield from [OWN_LIMITS] if standard.holdout.sets_limits else []
         if (tolerance := standard.holdout.calibration_tolerance or 0) > 2:
             yield f"This standard accepts PDs that are {tolerance:g} times too low."
+    for each in evidence.reviewed:
+        yield from (f"Condition of {each.by}: {text}" for text in each.conditions if each.status == "stands")
     if trained and standard.allow_recipe_only:
         yield RECIPE_ONLY

@@ -1,13 +1,16 @@
 """What the gate is told: sealed reports whose digests have been checked, and a frame's present state."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, StrictBool, ValidationError
 
+from cldd_core.canonical import digest_of
+from cldd_core.fairness.spec import Attribute
 from cldd_core.frames.manifest import METRIC_REVISION
 from cldd_core.frames.spec import FrozenFrame, LabelState
 from cldd_core.gate.checks import ModelQuality
+from cldd_core.gate.sign_offs import ShownSignOff, SignOff, standing
 from cldd_core.gate.standard import Standard
 from cldd_core.policies.spec import StoredPolicy
 from cldd_core.spec import Digest, Id, Spec
@@ -48,6 +51,7 @@ class ApplicantsCheck(Excerpt):
 
 class Lender(Excerpt):
     lender: str
+    fairness: list[Attribute] = []
 
 
 class Qualification(Excerpt):
@@ -115,6 +119,22 @@ class Evidence:
     standard: Standard
     qualification: Qualification | Missing | None = None
     holdout: Holdout | Missing | None = None
+    sign_offs: tuple[SignOff, ...] = field(default=(), kw_only=True)
+
+    @property
+    def digest(self) -> str:
+        """Of all that an approval rests on."""
+        state, reports = self.frame_state, (self.qualified, self.evaluated)
+        labels = state and [state.frame.id, state.labels.label_snapshot, state.blind, state.overlap]
+        return digest_of([[report and report.id for report in reports], labels])
+
+    @property
+    def reviewed(self) -> list[ShownSignOff]:
+        return standing(self.sign_offs, self.digest) if self.sign_offs else []
+
+    @property
+    def approvals(self) -> int:
+        return sum((each.decision, each.status) == ("approve", "stands") for each in self.reviewed)
 
     @property
     def frame_state(self) -> Holdout | None:

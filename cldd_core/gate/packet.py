@@ -7,8 +7,11 @@ from typing import Any
 from cldd_core.canonical import canonical_bytes, content_id, digest_of
 from cldd_core.errors import BadInput
 from cldd_core.frames.spec import FrozenFrame, LabelState
+from cldd_core.gate import sign_offs
 from cldd_core.gate.decide import decide
 from cldd_core.gate.evidence import DetailExcerpt, Evaluation, Evidence, Holdout, Qualification
+from cldd_core.gate.sign_offs import SIGNED, SignOff
+from cldd_core.gate.signatures import Signature, sign
 from cldd_core.gate.spec import GateAnswer, Promotion
 from cldd_core.gate.standard import Standard
 from cldd_core.policies.spec import Policy
@@ -43,16 +46,20 @@ class PacketVerification(Spec):
     """To compare with the promotion's `packet_digest`, which the ledger keeps."""
     promotion: Promotion | None
     head: Head | None
+    signed_by: str | None = None
+    """The key that the packet names. Compare it with the service's."""
     faults: list[str]
 
 
-def seal(content: Content) -> tuple[bytes, str]:
+def seal(content: Content, secret: bytes) -> tuple[bytes, str]:
     """The file, and the digest that the ledger keeps of it."""
     sealed = digest_of(content)
-    return canonical_bytes({"format": FORMAT, "digest": sealed, "content": content}), sealed
+    return canonical_bytes(
+        {"format": FORMAT, "digest": sealed, "content": content, "signature": sign(secret, sealed)}
+    ), sealed
 
 
-def verify(file: bytes, expected_digest: str | None = None) -> PacketVerification:
+def verify(file: bytes, expected_digest: str | None = None, key: str | None = None) -> PacketVerification:
     try:
         packet = json.loads(file)
         recognised = packet["format"] == FORMAT
@@ -60,13 +67,21 @@ def verify(file: bytes, expected_digest: str | None = None) -> PacketVerificatio
         recognised = False
     if not recognised:
         raise BadInput("This is not a release packet.", field="FILE", remedy="Export one with `cldd packet`.")
-    faults, found, content = [], None, None
+    faults, found, content, signature = [], None, None, None
     try:
         found = digest_of(packet["content"])
         if found != packet["digest"]:
             faults.append("The packet does not match its own digest.")
         if expected_digest not in (None, found):
             faults.append("The packet does not have the digest that was expected.")
+        if "signature" in packet:
+            signature = Signature.model_validate(packet["signature"])
+            if not signature.covers(found):
+                faults.append("The signature is not of this packet.")
+            if key and key.strip().lower() != signature.public_key:
+                faults.append("The packet was signed with another key.")
+        elif key and not expected_digest:
+            faults.append("The packet is not signed. One from before packets were signed needs its digest.")
         content = Content.model_validate(packet["content"])
         faults.extend(_faults(content))
     except ValueError, LookupError, TypeError, AttributeError:
@@ -76,6 +91,7 @@ def verify(file: bytes, expected_digest: str | None = None) -> PacketVerificatio
         digest=found,
         promotion=content.promotion if content else None,
         head=content.ledger_head if content else None,
+        signed_by=signature.public_key if signature else None,
         faults=faults,
     )
 
@@ -129,7 +145,13 @@ def _faults(content: Content) -> Iterator[str]:
 
     policy = Policy.model_validate(content.policy).stored(content.promotion.policy_id or "", team)
     standard = Standard.model_validate(content.standard)
-    answer = decide(Evidence(policy, standard, Qualification.of(content.qualification), holdout))
+    signed = tuple(
+        sign_offs.recorded(SignOff, facts)
+        for facts in recorded(sign_offs.subject_of(policy, standard_id), SIGNED)
+    )
+    answer = decide(
+        Evidence(policy, standard, Qualification.of(content.qualification), holdout, sign_offs=signed)
+    )
     promotion = content.promotion
     if not answer.eligible or (answer.standard, answer.reports) != (promotion.standard, promotion.reports):
         yield f"On this evidence the gate does not support the promotion ({answer.decision})."

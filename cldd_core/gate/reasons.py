@@ -129,6 +129,43 @@ def _revised(evidence: Evidence) -> Iterator[str]:
         yield ""
 
 
+def _low_impact_ratios(evidence: Evidence, beyond_noise: bool) -> Iterator[str]:
+    if not ((limit := evidence.standard.min_impact_ratio) and (report := evidence.qualified)):
+        return
+    attributes = [attribute for lender in report.at_lenders for attribute in lender.fairness]
+    if not attributes and not beyond_noise:
+        yield "No impact ratio was measured: that takes a book with declines and a protected attribute."
+    for attribute in attributes:
+        for group in attribute.groups:
+            if (
+                (ratio := group.challenger.impact_ratio)
+                and ratio.value < limit
+                and (ratio.high < limit) == beyond_noise
+            ):
+                yield (
+                    f"For {attribute.name} {group.name}, the impact ratio is {ratio.value:.2f} "
+                    f"({ratio.low:.2f} to {ratio.high:.2f}), and the standard asks for {limit:g}."
+                )
+
+
+def _undecided(evidence: Evidence) -> Iterator[str]:
+    yield from _found_in_qualifying("too-little-data")(evidence)
+    yield from _low_impact_ratios(evidence, beyond_noise=False)
+
+
+def _unsigned(evidence: Evidence) -> Iterator[str]:
+    for each in evidence.reviewed:
+        if (each.decision, each.status) == ("reject", "stands"):
+            yield f"{each.by} rejected it: “{each.comment}”"
+    if evidence.approvals < evidence.standard.sign_offs:
+        yield f"It has {evidence.approvals} of the {evidence.standard.sign_offs} approvals that it needs."
+        yield from (
+            "An approval lapsed when the evidence changed."
+            for each in evidence.reviewed
+            if each.status == "lapsed"
+        )
+
+
 NOT_BLIND = reason(
     "hold:not-blind", "The frame was exposed or retired.", "Evaluate on a blind successor.", _exposed
 )
@@ -146,7 +183,7 @@ METRIC_REVISION = reason(
 )
 MINORITY_QUALITY = reason(
     "hold:minority-quality",
-    "Some slice misses its criteria for support, coverage or risk.",
+    "A segment missed its limit on loans, approvals or bad rate. This is no finding of discrimination.",
     "A validator can see which, with `cldd detail`.",
 )
 NO_REPORT = reason("hold:no-report", "There is no evidence.", "", _absent)
@@ -199,7 +236,7 @@ TOO_LITTLE_DATA = reason(
     "hold:too-little-data",
     "The data cannot show a pass or a failure.",
     "Name a book with more loans in a new standard. A recipe that is further inside the limits needs fewer.",
-    _found_in_qualifying("too-little-data"),
+    _undecided,
 )
 MISCALIBRATED = reason(
     "hold:miscalibrated",
@@ -210,5 +247,17 @@ RANKING = reason(
     "hold:ranking",
     "Its PDs do not put bad loans above good ones well enough.",
     "Check that a higher PD means a riskier loan, and that each score is on its own row.",
+)
+IMPACT_RATIO = reason(
+    "hold:impact-ratio",
+    "It approves some protected group much less often than another.",
+    "The qualification's page lists the inputs that act as proxies. Try a recipe without them.",
+    lambda evidence: _low_impact_ratios(evidence, beyond_noise=True),
+)
+SIGN_OFF = reason(
+    "hold:sign-off",
+    "Approvals are missing, or a validator has rejected it.",
+    "A validator who did not submit it can read `cldd validation-report`, and then run `cldd sign-off`.",
+    _unsigned,
 )
 UNDISCLOSED = reason("hold", "It did not pass. The frame has several looks, so only validators see why.")

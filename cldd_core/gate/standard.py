@@ -31,6 +31,10 @@ class Standard(Spec):
     holdout: HoldoutRequirement | None = None
     allow_recipe_only: bool = False
     """Let a policy with a checkpoint pass on its recipe, with no evidence about the trained model."""
+    sign_offs: int = omitted_at(0, ge=0, le=20)
+    """How many validators must approve."""
+    min_impact_ratio: float | None = omitted_at(None, gt=0, le=1)
+    """The least that a protected group's approval rate may be, over the highest group's."""
 
     @property
     def slot(self) -> str:
@@ -42,6 +46,8 @@ class Standard(Spec):
     def _asks_for_evidence(self) -> Self:
         if self.frontier is None and self.holdout is None:
             raise ValueError("A standard needs frontier, holdout or both")
+        if self.min_impact_ratio and not (self.frontier and self.frontier.realistic_selection):
+            raise ValueError("min_impact_ratio needs a frontier with realistic_selection")
         if self.allow_recipe_only and self.holdout is not None:
             raise ValueError("allow_recipe_only is for a standard with no holdout")
         return self

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from cldd_core.spec import Id, Name, Spec
 
-Role = Literal["admin", "validator", "developer", "gate"]
+Role = Literal["admin", "validator", "developer", "gate", "auditor"]
 
 
 class TokenRequest(Spec):

@@ -14,7 +14,8 @@ from cldd_core.store import ledger
 
 class Permission(Enum):
     SUBMIT = "add books or policies, or run jobs"
-    GOVERN = "write standards or frames, or audit the evidence"
+    GOVERN = "write standards or frames, read their outcomes, or sign off"
+    AUDIT = "verify the evidence"
     PROMOTE = "promote or roll back a policy"
     ADMINISTER = "manage tokens or read metrics"
 
@@ -23,6 +24,7 @@ class Permission(Enum):
 GRANTED: dict[Permission, tuple[Role, ...]] = {
     Permission.SUBMIT: ("admin", "validator", "developer"),
     Permission.GOVERN: ("admin", "validator"),
+    Permission.AUDIT: ("admin", "validator", "auditor"),
     Permission.PROMOTE: ("admin", "validator", "gate"),
     Permission.ADMINISTER: ("admin",),
 }
@@ -39,7 +41,7 @@ class Caller:
 
     @property
     def oversees(self) -> bool:
-        """Whether the caller sees every team's records, as validators and admins do."""
+        """Whether the caller sees everything, blind outcomes included, as validators and admins do."""
         return self.role in GRANTED[Permission.GOVERN]
 
     def require(self, permission: Permission) -> None:
@@ -48,6 +50,10 @@ class Caller:
             raise Forbidden(f"The role {self.role} may not {permission.value}.", remedy=remedy)
 
     def sees(self, table: sa.Table) -> sa.ColumnElement[bool]:
+        if (
+            self.role == "auditor"
+        ):  # every team's records, but none of those that validators keep to themselves
+            return table.c.team != NO_TEAM
         return sa.true() if self.oversees else table.c.team == self.team
 
     def team_for(self, owners: Iterable[str]) -> str:

@@ -76,7 +76,10 @@ def latest(
 
 
 def _visible(caller: Caller, subject: str | None) -> sa.Select[Any]:
-    query = sa.select(tables.ledger).where(caller.sees(tables.ledger))
+    visible = caller.sees(tables.ledger)
+    if caller.role == "auditor":
+        visible |= tables.ledger.c.action.in_([standards.ADDED, frame_records.LOOK, frame_records.READ])
+    query = sa.select(tables.ledger).where(visible)
     return query if subject is None else query.where(tables.ledger.c.subject == subject)
 
 
@@ -86,7 +89,7 @@ def _shown(row: Any) -> LedgerEntry:
 
 def verify(db: Database, caller: Caller, exported: Head | None = None) -> Verification:
     """Check the chain, every document that it records, and that it still holds a head kept elsewhere."""
-    caller.require(Permission.GOVERN)
+    caller.require(Permission.AUDIT)
     recorded: dict[str, Recorded] = defaultdict(dict)
     checked: Counter[str] = Counter()
     with db.read() as tx:

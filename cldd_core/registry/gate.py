@@ -18,6 +18,7 @@ from cldd_core.gate.evidence import (
     Qualification,
     Refused,
 )
+from cldd_core.gate.sign_offs import SIGNED, SignOff, recorded, subject_of
 from cldd_core.gate.spec import GateAnswer
 from cldd_core.gate.standard import HoldoutRequirement
 from cldd_core.policies.spec import Policy, StoredPolicy
@@ -26,7 +27,7 @@ from cldd_core.registry.access import Caller
 from cldd_core.registry.frames import candidates, frame_records
 from cldd_core.registry.frontier import qualifications
 from cldd_core.registry.standards import Published
-from cldd_core.store import ledger
+from cldd_core.store import events, ledger
 from cldd_core.store.database import Database
 from cldd_core.store.holdout_tables import gate_readers
 from cldd_core.store.sealed import Sealed, load_report
@@ -54,7 +55,9 @@ def gather(tx: sa.Connection, caller: Caller, policy: StoredPolicy, standard: Pu
         holdout = _holdout(tx, caller, policy, spec.holdout) if spec.holdout else None
     except Tampered as error:
         holdout = Missing(str(error))
-    return Evidence(policy, spec, _qualification(tx, policy, standard) if spec.frontier else None, holdout)
+    qualification = _qualification(tx, policy, standard) if spec.frontier else None
+    signed = (recorded(SignOff, facts) for facts in events.every(tx, subject_of(policy, standard.id), SIGNED))
+    return Evidence(policy, spec, qualification, holdout, sign_offs=tuple(signed))
 
 
 def _qualification(tx: sa.Connection, policy: StoredPolicy, standard: Published) -> Qualification | Missing:

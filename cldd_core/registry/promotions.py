@@ -10,6 +10,8 @@ from cldd_core.errors import Conflict, NotFound
 from cldd_core.gate import packet
 from cldd_core.gate.decide import decide
 from cldd_core.gate.evidence import Evidence
+from cldd_core.gate.sign_offs import subject_of
+from cldd_core.gate.signatures import PublicKey, public_key
 from cldd_core.gate.spec import GateAnswer, Promotion, PromotionRequest, RollbackRequest
 from cldd_core.registry import gate, live, policies, reports, standards
 from cldd_core.registry.access import Caller, Permission
@@ -17,6 +19,7 @@ from cldd_core.store import blobs, ledger, tables
 from cldd_core.store.database import Database, as_datetime, now
 from cldd_core.store.holdout_tables import frames, promotions
 from cldd_core.store.sealed import Sealed, load_report
+from cldd_core.store.secret import read_secret
 
 
 def promote(db: Database, caller: Caller, request: PromotionRequest) -> Promotion:
@@ -46,7 +49,9 @@ def promote(db: Database, caller: Caller, request: PromotionRequest) -> Promotio
             falls_back_to=current.id if current and current.policy_id else None,
             reports=answer.reports,
         )
-        sealed, packet_digest = packet.seal(_packet(tx, record, evidence, standard.id, answer))
+        sealed, packet_digest = packet.seal(
+            _packet(tx, record, evidence, standard.id, answer), read_secret(tx)
+        )
         return _store(
             tx, caller, record.model_copy(update={"packet_digest": packet_digest}), blobs.put(tx, sealed)
         )
@@ -77,6 +82,11 @@ def roll_back(db: Database, caller: Caller, request: RollbackRequest) -> Promoti
             reports=restored.reports if restored else [],
         )
         return _store(tx, caller, record, None)
+
+
+def signing_key(db: Database) -> PublicKey:
+    with db.read() as tx:
+        return public_key(read_secret(tx))
 
 
 def read_packet(db: Database, caller: Caller, promotion_id: str) -> Sealed:
@@ -150,6 +160,7 @@ def _packet(
     subjects = [
         evidence.policy.id,
         standard_id,
+        subject_of(evidence.policy, standard_id),
         *answer.reports,
         *([evaluation["frame_id"]] if evaluation else []),
     ]

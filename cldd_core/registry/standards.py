@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, content_id, digest
-from cldd_core.errors import Conflict, NotFound, Tampered
+from cldd_core.errors import BadInput, Conflict, NotFound, Tampered
 from cldd_core.gate.standard import BUILT_IN, Standard, StoredStandard
 from cldd_core.registry import books, fidelity
 from cldd_core.registry.access import Caller, Permission
@@ -33,6 +33,13 @@ def add(db: Database, caller: Caller, standard: Standard) -> StoredStandard:
 
         # Now, since a standard that no qualification could run under would keep its name for ever.
         require_decisions(applicants, StoredInputs(db), "frontier.applicants_book", MIN_OF_EACH_FOR_A_GATE)
+    if standard.frontier and standard.min_impact_ratio:
+        named = (books.get(db, caller, book_id) for book_id in standard.frontier.book_ids)
+        if not any(
+            book.funded < book.rows and "protected" in {c.role for c in book.columns} for book in named
+        ):
+            detail = "No book of the standard has both declines and a protected attribute."
+            raise BadInput(detail, field="min_impact_ratio", remedy="Add one with --funded and --protected.")
     with ledger.locked(db) as tx:
         published = _lookup(tx, standard.name) or _publish(tx, caller, standard)
     if published.spec != standard:

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from cldd_core.render import layout
@@ -62,6 +63,17 @@ def draw(chart: Chart, name: str) -> list[Markup]:
             for artist in set(axes.get_children()) - scenery:
                 artist.remove()
         return drawings
+
+
+def picture(chart: Chart) -> bytes:
+    """The first panel with its legend, as a PNG file."""
+    with _one_at_a_time, style.context(["default", STYLE, {"font.size": 9.5}]):
+        figure, axes = _frame(chart)
+        _plot(axes, chart, chart.panels[0])
+        keys = [Line2D([], [], color=pen.colour, label=name) for name, pen in layout.pens(chart).items()]
+        axes.legend(handles=keys, frameon=False, loc="center left")
+        figure.savefig(file := io.BytesIO(), format="png", dpi=220)
+        return file.getvalue()
 
 
 def _frame(chart: Chart) -> tuple[Figure, Axes]:

@@ -16,6 +16,7 @@ from cldd_core.render.blocks import (
     Swaps,
     TableBlock,
 )
+from cldd_core.render.fairness import fairness_sections
 
 COLUMNS = ["Approved", "Cutoff", "Swap-ins", "Priced at", "Expect", "Book's bad rate", "Profit"]
 
@@ -76,6 +77,7 @@ def forecast(document: object) -> Page:
                     ),
                 ],
             ),
+            *fairness_sections(report.fairness),
         ],
         assumptions=[
             (

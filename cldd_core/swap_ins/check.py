@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cldd_core.fairness.figures import fair_lending
 from cldd_core.forecasts.applicants import Applicants, applicants_of
 from cldd_core.forecasts.estimate import Estimate
 from cldd_core.forecasts.risk import LINEAR, risk_model
@@ -64,9 +65,14 @@ class Selection:
         if shortage := too_few_defaults(self.world, self.lender, self.books):
             return self._result(recipe, [Finding(check="data", result="undecided", text=shortage)])
         try:
-            return self.judge_scores(recipe, self.pd(recipe))
+            found = self.judge_scores(recipe, pd := self.pd(recipe))
         except Unfittable as error:
             return self._result(recipe, [Finding(check="fit", result="undecided", text=str(error))])
+        if self.applicants.book.protected is None:
+            return found
+        rows = np.flatnonzero(self.applicants.graded)
+        figures = fair_lending(self.applicants.book.take(rows), pd[rows], self.approved(pd)[rows])
+        return found.model_copy(update={"fairness": figures})
 
     def lever_that_holds(self, recipe: Recipe) -> IncumbentScore | None:
         """The mildest `incumbent-score` lever with which the recipe passes."""
@@ -91,10 +97,13 @@ class Selection:
         return self.applicants.cross_fit([recipe], self.streams)[0]
 
     def swap_ins(self, pd: Floats) -> Flags:
+        return self.approved(pd) & ~self.applicants.book.funded
+
+    def approved(self, pd: Floats) -> Flags:
         book, graded = self.applicants.book, self.applicants.graded
         approved, ties = np.zeros(len(pd), bool), self.streams.rng("ties").random(int(graded.sum()))
         approved[graded] = lowest_share(pd[graded], self.approval_rate, ties, book.weights[graded])
-        return approved & ~book.funded
+        return approved
 
     def judge_scores(self, recipe: Recipe, pd: Floats) -> AtLender:
         book, moved = self.applicants.book, self.swap_ins(pd)

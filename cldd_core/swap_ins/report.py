@@ -2,8 +2,9 @@
 
 from typing import Literal
 
+from cldd_core.fairness.spec import Attribute
 from cldd_core.levers.spec import IncumbentScore
-from cldd_core.spec import Spec
+from cldd_core.spec import Spec, omitted_at
 
 OWN = "own"
 Result = Literal["pass", "fail", "undecided"]
@@ -35,6 +36,7 @@ class AtLender(Spec):
     approval_rate: float
     swap_ins: SwapIns | None = None
     findings: list[Finding]
+    fairness: list[Attribute] = omitted_at([])
     would_hold: IncumbentScore | None = None
     """A lever with which the recipe passed in a sweep on the default seed."""
 

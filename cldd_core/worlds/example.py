@@ -42,7 +42,8 @@ def example_lender(count: int = APPLICANTS, seed: int = 0) -> tuple[pd.DataFrame
     applications = pd.DataFrame(
         {
             "application": ids,
-            "decided": np.datetime64("2023-01-01") + np.sort(rng.integers(730, size=count)),
+            "decided": np.datetime64("2023-01-01")
+            + np.sort(rng.integers(730, size=count)).astype("timedelta64[D]"),
             "amount": (5000 * np.exp(0.3 * means + rng.normal(0, 0.4, count))).round(-2).astype(int),
             "income": (42_000 * np.exp(0.4 * means)).round(-2).astype(int),
             "utilisation": expit(strain - 0.3).round(2),
@@ -56,5 +57,6 @@ def example_lender(count: int = APPLICANTS, seed: int = 0) -> tuple[pd.DataFrame
             "status": np.where(approved, np.where(bad, "defaulted", "repaid"), ""),
         }
     )
+    applications["sex"] = np.where(0.25 * means + rng.standard_normal(count) > 0, "male", "female")
     challenger = expit(0.9 * risk + 0.25 * challenger_error - 0.3).round(5)
     return applications, pd.DataFrame({"application": ids, "pd": challenger})

@@ -14,6 +14,7 @@ from cldd_migrations import schema
 from cldd_service import web
 from cldd_service.api import (
     books,
+    committee,
     evaluations,
     example,
     experiments,
@@ -80,6 +81,7 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
         frames,
         evaluations,
         gate,
+        committee,
         ledger,
         tokens,
         health,

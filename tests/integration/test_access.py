@@ -10,7 +10,7 @@ from tests.support.holdout import CARD
 from tests.support.service import SOUND, TINY_SWEEP, User
 from tests.support.synthetic import add_book
 
-ANYONE = {"stranger", "gate", "developer", "validator", "admin"}
+ANYONE = {"stranger", "gate", "auditor", "developer", "validator", "admin"}
 ANY_ROLE = ANYONE - {"stranger"}
 MODELLERS = {"developer", "validator", "admin"}
 RELEASERS = {"gate", "validator", "admin"}
@@ -76,7 +76,14 @@ ALLOWED = {
     "GET /v1/gate": ANY_ROLE,
     "POST /v1/gate": ANY_ROLE,
     "GET /v1/ledger": ANY_ROLE,
-    "GET /v1/verification": VALIDATORS,
+    "GET /v1/verification": VALIDATORS | {"auditor"},
+    "POST /v1/sign-offs": VALIDATORS,
+    "POST /v1/findings": VALIDATORS,
+    "GET /v1/sign-offs": ANY_ROLE,
+    "GET /v1/validation-report": ANY_ROLE,
+    "GET /v1/validation-report.html": ANY_ROLE,
+    "GET /v1/validation-report.pdf": ANY_ROLE,
+    "GET /v1/public-key": ANY_ROLE,
     "POST /v1/tokens": ADMINS,
     "GET /v1/tokens": ADMINS,
     "POST /v1/tokens/{token_id}/revoke": ADMINS,

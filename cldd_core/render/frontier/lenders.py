@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cldd_core.frontier.report import FrontierReport
 from cldd_core.render import words
 from cldd_core.render.blocks import Bullets, Cell, Figure, Row, Section, Span, TableBlock, Tone
+from cldd_core.render.fairness import fairness_sections
 from cldd_core.swap_ins.report import OWN, AtLender, Result, SwapIns
 
 TONES: dict[Result, Tone] = {"pass": "pass", "fail": "fail", "undecided": "caution"}
@@ -44,7 +45,8 @@ def lender_sections(report: FrontierReport) -> list[Section]:
             "Their bad rate is forecast "
             "for your own decisions, and known for a simulated lender's.",
             [TableBlock("", "", columns, rows, labels=2), Bullets("Checks", [*checks, *hints])],
-        )
+        ),
+        *fairness_sections(found[0].fairness if compared else [a for each in found for a in each.fairness]),
     ]
 
 

@@ -24,7 +24,7 @@ def read_ledger(
     return audit.entries(db, caller, after, limit, subject)
 
 
-@router.get("/verification", openapi_extra=needs(Permission.GOVERN))
+@router.get("/verification", openapi_extra=needs(Permission.AUDIT))
 def verify(db: Db, caller: Who, head: ExportedHead = None) -> Verification:
     """Check the ledger's chain, and all stored evidence against it."""
     seq, _, digest = (head or "").partition(":")

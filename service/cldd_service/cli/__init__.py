@@ -7,6 +7,7 @@ import typer
 
 from cldd_service.cli import (
     books,
+    committee,
     evaluations,
     forecasts,
     frames,
@@ -39,6 +40,7 @@ for module in (
     forecasts,
     evaluations,
     gate,
+    committee,
     ledger,
     books,
     policies,

@@ -33,32 +33,46 @@ def verify(
     digest: Annotated[
         str | None, typer.Option(metavar="HASH", help="The digest that the packet must have.")
     ] = None,
+    key: Annotated[str | None, typer.Option(metavar="HEX", help="The key that must have signed it.")] = None,
     head: Annotated[
         str | None, typer.Option(metavar="SEQ:HASH", help="A head that an earlier run printed.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check the ledger and all reports, or one packet. Exit status 1 if anything was altered."""
-    if (file and head) or (digest and not file):
-        raise BadInput("--head is for the ledger, and --digest for a packet.", remedy="Leave one out.")
+    if (file and head) or ((digest or key) and not file):
+        raise BadInput(
+            "--head is for the ledger, and --digest and --key for a packet.", remedy="Leave one out."
+        )
     if file:
-        raise typer.Exit(0 if _verify_packet(file, digest, as_json) else HELD)
+        raise typer.Exit(0 if _verify_packet(file, digest, key, as_json) else HELD)
     response = connect().verify(head)
     if not answer(response, as_json, _show_verification)["ok"]:
         raise typer.Exit(HELD)
 
 
-def _verify_packet(file: Path, digest: str | None, as_json: bool) -> bool:
+@commands.command("public-key")
+def public_key(as_json: AsJson = False) -> None:
+    """Print the key with which the service signs release packets."""
+    answer(connect().public_key(), as_json, lambda key: say(key["public_key"]))
+
+
+def _verify_packet(file: Path, digest: str | None, key: str | None, as_json: bool) -> bool:
     from cldd_core.gate import packet
 
-    result = packet.verify(file.read_bytes(), digest)
+    result = packet.verify(file.read_bytes(), digest, key)
     if as_json:
         typer.echo(result.model_dump_json())
     elif result.ok and (promotion := result.promotion):
         say(f"Intact. Policy {promotion.policy_id} met {promotion.standard} on {promotion.at:%F}.")
         say(
             f"Digest: {result.digest}",
-            *([] if digest else ["Compare it with the promotion's, or pass --digest."]),
+            f"Signed by: {result.signed_by or 'nobody'}",
+            *(
+                []
+                if digest or key
+                else ["Anyone could have made it: pass --key or --digest to rule that out."]
+            ),
         )
     else:
         say("ALTERED.", *result.faults)

@@ -15,7 +15,7 @@ commands.add_typer(token, name="token")
 
 @token.command("create")
 def create_token(
-    role: Annotated[str, typer.Option(metavar="admin|validator|developer|gate")],
+    role: Annotated[str, typer.Option(metavar="admin|validator|developer|gate|auditor")],
     team: Annotated[str, typer.Option(metavar="NAME")],
     name: Annotated[str | None, typer.Option(help="Who will hold it, for the ledger.")] = None,
     days: Annotated[float, typer.Option(help="Days until it expires; 0 for never.")] = 90,

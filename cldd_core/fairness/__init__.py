@@ -1,0 +1,1 @@
+"""Fair-lending figures. They describe, and are no finding under any law."""

@@ -1,0 +1,1 @@
+"""The validation report: all the evidence on one model, for a credit committee."""
