@@ -8,6 +8,8 @@ import numpy as np
 from cldd_core.books.book import Book
 from cldd_core.books.spelling import listed
 from cldd_core.errors import BadInput
+from cldd_core.fairness.figures import fair_lending
+from cldd_core.fairness.groups import segments
 from cldd_core.forecasts import portrait
 from cldd_core.forecasts.applicants import applicants_of, sample_size
 from cldd_core.forecasts.risk import STREAMS, risk_model
@@ -35,8 +37,8 @@ def require_forecastable(book: Book, book_id: str) -> None:
             f"Book {book_id} has {declines or 'no'} declines, "
             f"so it does not show whom a new cutoff would let in.",
             field="book_id",
-            remedy=("Export every application, declined ones included, with the same columns, "
-            "the decision and the ")
+            remedy="Export every application, declined ones included, with the same columns, "
+            "the decision and the "
             "score that you decided on. Add it with --funded and --incumbent-score.",
             code="no-declines",
         )
@@ -126,6 +128,7 @@ def _report(plan: ForecastPlan, strategy: Strategy, applicants: int) -> Forecast
         traits=portrait.traits(book.features, moved, approved & book.funded),
         swap_in_profile=portrait.profile(strategy.pd[moved], strategy.amount[moved]),
         test_loans=0 if book.test_outcome is None else int((~np.isnan(book.test_outcome)).sum()),
+        fairness=fair_lending(book, strategy.pd, approved),
         notes=_notes(plan, strategy, applicants),
     )
 
@@ -148,7 +151,7 @@ def _champion(strategy: Strategy, ties: Floats, today: AtRate) -> list[CurvePoin
 def _segments(strategy: Strategy, approved: Flags) -> dict[str, AtRate]:
     if not (column := strategy.request.segment):
         return {}
-    groups = portrait.segments(strategy.book.features[column])
+    groups = segments(strategy.book.features[column])
     among = {str(name): np.asarray(groups.codes == code) for code, name in enumerate(groups.categories)}
     return {
         name: strategy.at(approved, float(np.average(approved[rows], weights=strategy.weight[rows])), rows)
@@ -161,8 +164,9 @@ def _notes(plan: ForecastPlan, strategy: Strategy, applicants: int) -> list[str]
     open_loans, sampled = int((book.funded & ~book.known).sum()), len(risk.weight)
     notes = {
         RANGE: True,
-        ("It assumes that future applicants are like the book's, "
-        "and that swap-ins take up their offers."): True,
+        (
+            "It assumes that future applicants are like the book's, and that swap-ins take up their offers."
+        ): True,
         "The book has no incumbent's score, so the range is wider.": book.incumbent_score is None,
         "The book has no amounts, so every loan is priced at a principal of 1.": book.amount is None,
         f"{open_loans:,} loans are still open, and count at their modelled risk. "
