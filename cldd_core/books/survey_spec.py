@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from cldd_core.spec import Spec
 
 Reading = Literal["bad", "good", "unresolved", "funded_values"]
@@ -10,9 +12,9 @@ Reading = Literal["bad", "good", "unresolved", "funded_values"]
 class FoundColumn(Spec):
     name: str
     examples: list[str]
-    values: list[str] = []
+    values: list[str] = Field(default=[])
     """All of them, the commonest first, where there are few."""
-    reads_as: dict[Reading, list[str]] = {}
+    reads_as: dict[Reading, list[str]] = Field(default={})
     """Those of `values` whose words suggest a meaning."""
 
 

@@ -109,10 +109,10 @@ def _page(
     with db.read() as tx:
 
         def name(entry: LedgerEntry) -> str | None:
-            # A promotion goes by the policies that it moves.
-            moved = [entry.facts.get(key) for key in ("policy_id", "incumbent_id")]
-            ids = filter(None, moved) if entry.action == live.RECORDED else [entry.subject]
-            return ", ".join(filter(None, (names.within(tx, each) for each in ids))) or None
+            # A promotion or a sign-off has no name, and goes by the policies that it is about.
+            about = filter(None, (entry.facts.get(key) for key in ("policy_id", "incumbent_id", "report_id")))
+            others = filter(None, (names.within(tx, each) for each in about))
+            return names.within(tx, entry.subject) or ", ".join(others) or None
 
         def has_words(entry: LedgerEntry) -> bool:
             text = (

@@ -25,6 +25,7 @@ def with_names(page: Page, names: Mapping[str, str]) -> Page:
             return replace(value, **{part.name: instead(getattr(value, part.name)) for part in fields(value)})
         return value
 
+    named: Page = instead(page)
     return replace(
-        instead(page), assumptions=[(label, RECORD_ID.sub(beside, text)) for label, text in page.assumptions]
+        named, assumptions=[(label, RECORD_ID.sub(beside, text)) for label, text in page.assumptions]
     )

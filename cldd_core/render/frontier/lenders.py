@@ -68,7 +68,7 @@ def lender_figures(found: Sequence[AtLender]) -> list[Figure]:
         return []
     moved, worst = max(priced, key=lambda pair: pair[0].rate / max(pair[0].mean_pd, 1e-9))
     where = "of your declines" if worst.lender == OWN else f"at the {worst.lender} lender"
-    missed = next((each.result for each in worst.findings if each.check == "swap-ins"), "pass")
+    missed: Result = next((each.result for each in worst.findings if each.check == "swap-ins"), "pass")
     return [
         Figure(
             "Approval rate",

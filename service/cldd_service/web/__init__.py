@@ -6,6 +6,7 @@ from cldd_service.web import (
     api_docs,
     assets,
     books,
+    committee,
     experiments,
     frames,
     jobs,
@@ -22,7 +23,7 @@ from cldd_service.web import (
 
 PAGES = (
     *(assets, sign_in, api_docs, start, books, policies, standards, frames),
-    *(jobs, new_jobs, reports, experiments, releases, ledger, tokens),
+    *(jobs, new_jobs, reports, experiments, committee, releases, ledger, tokens),
 )
 
 

@@ -2,28 +2,7 @@
 
 import re
 
-_HOLDS = {
-    "hold": "It did not pass the holdout",
-    "hold:not-blind": "Its holdout is no longer blind",
-    "hold:frame-integrity": "The holdout is not ready, or overlaps the training data",
-    "hold:metric-revision": "It needs judging again",
-    "hold:minority-quality": "A segment missed its limit",
-    "hold:no-report": "A test is still to be run",
-    "hold:frontier": "It failed the stress test",
-    "hold:selective-risk": "Its bad rate is not shown to be within the limit",
-    "hold:coverage": "It accepts too few",
-    "hold:unlabelled-swap-ins": "The risk of new approvals is unknown",
-    "hold:worse-than-incumbent": "It ranks worse than the champion",
-    "hold:outside-envelope": "Your approvals are more selective than the test",
-    "hold:labels-revised": "The holdout's outcomes have changed",
-    "hold:swap-in-risk": "It misprices new approvals",
-    "hold:too-little-data": "There is too little data",
-    "hold:miscalibrated": "Its PDs are too far from the bad rates",
-    "hold:ranking": "It ranks loans poorly",
-    "hold:recipe-mismatch": "The trained model does not match its recipe",
-    "hold:monitoring": "Its monitor is red",
-    "hold:sign-off": "It lacks a validator's approval",
-}
+from cldd_core.render.validation.summary import HOLDS
 
 _ACTIONS = {
     "artifact.added": "File uploaded",
@@ -44,9 +23,11 @@ _ACTIONS = {
     "frame.retired": "Holdout retired",
     "frame.unblinded": "Holdout no longer blind",
     "policy.added": "Policy frozen",
+    "policy.forecast": "Forecast asked for",
     "promotion.recorded": "Promotion or rollback",
     "record.named": "Name given",
     "report.released": "Detail released to the team",
+    "sign-off.recorded": "Sign-off",
     "standard.added": "Standard published",
     "state.witnessed": "State noted",
 }
@@ -61,8 +42,15 @@ ENTRY_KINDS = {
     "frame.read": "Readings of a holdout",
     "promotion.": "Promotions and rollbacks",
     "experiment.": "Test lending",
+    "sign-off.": "Sign-offs",
+    "finding.": "Findings",
     "token.": "Tokens",
     "state.": "The service's own checks",
+}
+SIGN_OFFS = {
+    "lapsed": "It has lapsed, since the evidence changed.",
+    "replaced": "A later decision replaced it.",
+    "overruled": "It was overruled.",
 }
 JOB_STATES = {"running": "Running", "sealed": "Finished", "failed": "Failed", "cancelled": "Cancelled"}
 FACTS = {
@@ -76,7 +64,7 @@ _TOKEN = re.compile(r"(?:(.*) \()?token_([0-9a-f]+)\)?")
 
 
 def hold(code: str) -> str:
-    return _HOLDS.get(code) or code.removeprefix("hold:").replace("-", " ").capitalize()
+    return HOLDS.get(code.removeprefix("hold:"), ["It did not pass one of its tests."])[0]
 
 
 def action(name: str) -> str:

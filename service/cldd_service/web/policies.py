@@ -8,7 +8,18 @@ from cldd_core.frontier.report import QualificationReport
 from cldd_core.gate.spec import GateAnswer
 from cldd_core.policies.spec import Policy
 from cldd_core.policies.starter import starter_recipe
-from cldd_core.registry import books, catalog, gate, jobs, live, policies, reports, standards, standing
+from cldd_core.registry import (
+    books,
+    catalog,
+    gate,
+    jobs,
+    live,
+    policies,
+    reports,
+    reviews,
+    standards,
+    standing,
+)
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.catalog import Search
 from cldd_core.render.frontier.comparison import side_by_side
@@ -126,6 +137,7 @@ def get_policy(
         "policy.html",
         policy=policy,
         tested=tested,
+        reviews={each.standard: reviews.get(db, caller, policy_id, each.standard) for each in tested},
         others=others,
         listing=listing,
         published=published,

@@ -1,20 +1,30 @@
 from typing import Any
 
-from fastapi import Request, Response
+from fastapi import Request, Response, UploadFile
 
-from cldd_core.errors import Conflict
+from cldd_core.errors import Conflict, TooLarge
+from cldd_core.gate import packet
 from cldd_core.gate.spec import Promotion, PromotionRequest, RollbackRequest
 from cldd_core.policies.spec import StoredPolicy
 from cldd_core.registry import catalog, live, policies, promotions, standards
 from cldd_core.registry.access import Permission
-from cldd_core.spec import Id, Spec, Text
+from cldd_core.render import words
+from cldd_core.render.blocks import Bullets, Section
+from cldd_core.spec import Digest, Id, Spec, Text
 from cldd_service.api.context import Db, Who
 from cldd_service.web.finding import Searched, found
 from cldd_service.web.forms.fields import Prose
 from cldd_service.web.forms.page import Form, Visit, form_page
 from cldd_service.web.site import PageNumber, download, show, signed_in_router
 
+MAX_PACKET_BYTES = 64 * 2**20
+
 router = signed_in_router()
+
+
+class PacketUpload(Spec):
+    packet: UploadFile
+    digest: Digest | None = None
 
 
 class Reason(Spec):
@@ -33,8 +43,28 @@ def list_releases(request: Request, db: Db, caller: Who, search: Searched, page:
 @router.post("/releases/{promotion_id}/packet.json")
 def download_packet(db: Db, caller: Who, promotion_id: Id) -> Response:
     """This is a POST because the ledger records it as a reading of the evaluation's detail."""
-    packet = promotions.read_packet(db, caller, promotion_id)
-    return download(packet.content, f"{promotion_id}.json", "application/json")
+    sealed = promotions.read_packet(db, caller, promotion_id)
+    return download(sealed.content, f"{promotion_id}.json", "application/json")
+
+
+@form_page(router, "/releases/check", None, uploads=True)
+def check_packet(visit: Visit) -> Form[Any]:
+    key = promotions.signing_key(visit.db).public_key
+
+    def check(given: PacketUpload) -> list[Section]:
+        if (given.packet.size or 0) > MAX_PACKET_BYTES:
+            raise TooLarge("It is larger than any packet.", field="packet", remedy="Choose a release packet.")
+        result = packet.verify(given.packet.file.read(), given.digest, key)
+        if not (result.ok and (record := result.promotion)):
+            return [Section("The packet cannot be trusted", "", [Bullets("", result.faults)])]
+        said = [
+            "This service signed it." if result.signed_by else "It has the digest that you gave.",
+            f"Its evidence supports the promotion of {words.moment(record.at)}, under “{record.standard}”.",
+        ]
+        return [Section("The packet is genuine", "", [Bullets("", said)])]
+
+    lead = f"A packet holds all that a promotion rested on. This service signs with the public key {key}."
+    return Form("Check a packet", lead, PacketUpload, "Check it", check, "/releases")
 
 
 @form_page(router, "/policies/{policy_id}/promote", Permission.PROMOTE)

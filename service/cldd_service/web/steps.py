@@ -44,5 +44,7 @@ def at_gate(
     again = {reasons.NOT_BLIND, reasons.LABELS_REVISED} & set(answer.reasons)
     if standard.holdout and policy.policy_digest and ("holdout" not in answer.evidence or again):
         yield Step("Evaluate", job("evaluation", policy_id=policy.id, series=standard.holdout.series))
-    if answer.evidence and not answer.eligible and answer.reasons != [reasons.NO_REPORT]:
-        yield changed_copy(policy.id)
+    if answer.evidence:
+        if set(answer.reasons) - {reasons.NO_REPORT, reasons.SIGN_OFF}:
+            yield changed_copy(policy.id)
+        yield Step("Validation report", address(f"/policies/{policy.id}/report", **under), None)

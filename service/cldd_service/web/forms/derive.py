@@ -47,14 +47,15 @@ class Deriving:
                 required=info.is_required(),
                 default=to_jsonable_python(default),
             )
-        return fields.Group(fields=parts, **{"label": Label("")} | common)
+        common.setdefault("label", Label(""))
+        return fields.Group(fields=parts, **common)
 
     def field(self, annotation: Any, path: str, **common: Any) -> Field:
         types = alternatives(annotation)
         common["nullable"] = NoneType in types
         types = [each for each in types if each is not NoneType]
         control = next((c for key, c in self.controls.items() if path.endswith(f".{key}")), None)
-        if isinstance(control, type):
+        if isinstance(control, type) and issubclass(control, Field):
             return control(**common)
         item = _item_of(types[0]) if len(types) == 1 else None
         if (options := control() if callable(control) else control) is None:

@@ -232,7 +232,7 @@ class FileByDigest(Field):
     def read(self, name: str, entered: Entered) -> Any:
         if (upload := entered.files.get(name)) is None:
             return super().read(name, entered)
-        digest = "sha256:" + hashlib.file_digest(upload.file, "sha256").hexdigest()  # type: ignore[arg-type]
+        digest = "sha256:" + hashlib.file_digest(upload.file, "sha256").hexdigest()  # type: ignore[call-overload]
         upload.file.seek(0)
         entered.by_digest[digest] = upload
         return digest

@@ -176,6 +176,10 @@ SPECS: dict[str, dict[str, Label]] = {
         "name": main("Name", "Every team will see it."),
         "frontier": main("The recipe must qualify", "A stress test of how the model is built."),
         "holdout": main("The trained model must pass a holdout", "A blind test on real loans."),
+        "sign_offs": main("Validators who must approve", "0 for none."),
+        "min_impact_ratio": share(
+            "Least impact ratio", "A protected group's approval rate, over the highest."
+        ),
         "allow_recipe_only": Label("Let a trained model pass on its recipe alone", "Without a holdout."),
     },
     "HoldoutRequirement": {
@@ -369,6 +373,18 @@ SPECS: dict[str, dict[str, Label]] = {
         "overridden": Label("Values that mean declined after all", ""),
     },
     "ReadoutRequest": {"experiment_id": main("Test lending", "")},
+    "SignOffRequest": {
+        "decision": main("Decision", ""),
+        "comment": main("Comment", "The model team can read it."),
+        "conditions": main("Conditions", "One to a line."),
+        "overrule": Label("Set aside other validators' rejections", "With an approval."),
+    },
+    "FindingRequest": {"text": main("Finding", ""), "severity": main("How serious it is", "")},
+    "PacketUpload": {
+        "packet": main("Packet", ""),
+        "digest": Label("Digest that it should have", "Needed for an old packet, which has no signature."),
+    },
+    "Upload": {"file": COMMON["file"]},
     "TokenRequest": {
         "name": main("Who or what will hold it", "The ledger shows this name."),
         "role": main("Role", ""),

@@ -25,7 +25,7 @@ _KEYS: list[tuple[Shelf, tuple[str, ...]]] = [
 
 def pickers(db: Database, caller: Caller) -> Mapping[str, Callable[[], Options]]:
     """By a spec's key. Each is fetched only for a form that has that key."""
-    by_key = {}
+    by_key: dict[str, Callable[[], Options]] = {}
     for shelf, keys in _KEYS:
         by_key |= dict.fromkeys(keys, cache(partial(records, db, caller, shelf)))
     return {

@@ -66,7 +66,7 @@ def about_columns(
         [*columns, "categorical"], _offered(c.name for c in survey.columns)
     )
     initial: dict[str, Any] = {within: roles} if within else dict(roles)
-    follows = {}
+    follows: dict[str, str] = {}
     decisions: tuple[Reading, ...] = ("funded_values",)
     for role, readings in (("outcome", _OUTCOMES), ("funded", decisions)):
         select = f"{within}.{role}" if within else role
