@@ -37,6 +37,7 @@ def templates(*loaders: BaseLoader) -> Environment:
     )
     environment.globals |= {"words": words, "layout": layout, "draw": _draw}
     environment.filters["form"] = lambda block: type(block).__name__
+    environment.tests["digest"] = lambda text: text.startswith("sha256:")
     environment.filters["prose"] = _prose
     return environment
 

@@ -207,7 +207,7 @@ def test_a_holdout_from_its_file_to_a_packet_and_retirement(office):
     trained_on = office.book()
     office.book(office.loans("choose", 900, "2019-06-01"))
     dana = office.reader(office.developer, holdout)
-    assert dana.download("Download the rows to score").startswith(b"loan,income,region")
+    assert dana.download("Download the rows to score").startswith(b'"loan","income","region"\n')
     dana.tab.goto("/policies/new")
     dana.fill(
         {"Name": "Card", "Describe how the model is built": False, "Trained model": "A points scorecard"}

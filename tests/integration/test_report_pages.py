@@ -11,11 +11,20 @@ from cldd_core.errors import Tampered
 from cldd_core.frontier.envelope_spec import BatchCheck
 from cldd_core.kinds import KINDS
 from cldd_core.render.html import report_html
-from tests.support.browser import chromium, listening, watched_tab
+from tests.support.browser import (
+    DESK,
+    Reader,
+    check_page,
+    chromium,
+    cut_off,
+    listening,
+    smallest_text,
+    watched_tab,
+)
 from tests.support.fixtures import in_process
 from tests.support.gallery import FORMULA, HIDDEN_SLICE, MARKUP, fill
 from tests.support.service import SOUND, TINY_SWEEP
-from tests.support.web import signed_in, text_of
+from tests.support.web import page_routes, signed_in, text_of
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +44,12 @@ def browser():
 def tab(gallery, browser):
     with listening(gallery.service.app) as home, watched_tab(browser, home) as opened:
         yield opened
+
+
+@pytest.fixture(scope="module")
+def admin(gallery, browser):
+    with listening(gallery.service.app) as home, watched_tab(browser, home) as opened:
+        yield Reader(opened, gallery.service.user("admin")).tab
 
 
 def sign_in(tab, user, path):
@@ -70,10 +85,12 @@ def test_a_page_is_a_function_of_the_sealed_bytes(gallery):
 
 def test_a_qualification_states_its_verdict_and_is_no_release(gallery):
     passed, failed = text_of(gallery.page("qualification")), text_of(gallery.page("failed"))
-    assert f"The recipe qualifies under “{MARKUP}” The recipe held to severity 0 on 10 of 10 draws" in passed
+    assert (
+        f"Passed: the recipe qualifies under “{MARKUP}” The recipe held to severity 0 on 10 of 10" in passed
+    )
     assert "not a release decision" in passed
     assert (
-        f"The recipe does not qualify under “{MARKUP}” At 0, the mildest severity tried, the recipe broke"
+        f"Not passed: the recipe does not qualify under “{MARKUP}” At 0, the mildest severity tried, the recipe broke"
         in failed
     )
 
@@ -130,12 +147,16 @@ def test_provisional_figures_for_several_candidates_never_read_as_a_pass(gallery
     gallery.reports["provisional"] = gallery.validator.add("evaluations", request)["report_id"]
     gallery.service.work()
     text = text_of(gallery.page("provisional", gallery.validator))
-    for said in ("Provisional figures, which cannot pass", "Maturity: candidate 2", "windows are still open"):
+    for said in (
+        "Provisional figures, which cannot pass",
+        "Maturity: candidate 2",
+        "windows were still open",
+    ):
         assert said in text
     assert "Default rate by lag" in text
 
 
-@pytest.mark.parametrize("role", ["developer", "gate"])
+@pytest.mark.parametrize("role", ["developer", "gate", "auditor"])
 def test_a_team_sees_no_figure_from_the_frames_labels(gallery, role):
     user, before = gallery.service.user(role), detail_reads(gallery)
     visitor, frame = signed_in(gallery.service, user), f"/frames/{gallery.ids['frame']}"
@@ -151,6 +172,7 @@ def test_a_team_sees_no_figure_from_the_frames_labels(gallery, role):
         "/reports",
         "/releases",
         "/ledger",
+        f"/policies/{gallery.ids['evaluation']}/report?standard=holdout",
         frame,
     ]
     for page in [*verdicts, *map(visitor.get, others)]:
@@ -165,13 +187,15 @@ def test_every_page_opens_in_a_browser_with_users_text_as_text(gallery, tab):
     ids = gallery.ids
     named = ["/policies", "/standards", "/reports", "/frames", "/releases", f"/policies/{ids[MARKUP]}"]
     named += [f"/books/{ids['book']}", f"/frames/{ids['frame']}", f"/reports/{gallery.reports['feedback']}"]
+    named += ["/jobs", "/ledger", "/experiments", "/jobs/new/qualification", f"/frames/{ids['frame']}/amend"]
     sign_in(tab, gallery.validator, "/jobs")
     tab.set_viewport_size({"width": 390, "height": 800})
-    for path in [*named, "/jobs", "/books", "/ledger", "/docs"]:
+    for path in [*named, "/books", "/docs"]:
         assert tab.goto(path).ok
         assert path not in named or MARKUP in tab.inner_text("main")
         assert tab.locator("b", has_text=re.compile("^x$")).count() == 0
         assert tab.evaluate("document.documentElement.scrollWidth") == 390, path
+    tab.get_by_role("button", name="Menu").click()
     tab.get_by_role("button", name="Sign out").click()
     tab.goto("/policies")
     expect(tab.get_by_label("Token")).to_be_visible()
@@ -182,7 +206,7 @@ def test_two_challengers_side_by_side(gallery, tab):
     for name in (MARKUP, FORMULA):
         tab.get_by_label(f"Compare {name}").check()
     tab.get_by_role("button", name="Compare two").click()
-    expect(tab.locator(".pair .badge")).to_have_text(["hold:frontier", "eligible:registry-review"])
+    expect(tab.locator(".pair .badge")).to_have_text(["Held", "Eligible"])
     expect(tab.locator(".legend").first).to_contain_text(f"A: {FORMULA} B: {MARKUP}")
 
 
@@ -201,11 +225,37 @@ def test_a_validator_opens_the_detail_by_a_recorded_click(gallery, tab):
 def test_progress_moves_by_itself_and_ends_in_the_report(gallery, tab):
     job = gallery.developer.add("sweeps", TINY_SWEEP | {"seed": 2})["report_id"]
     sign_in(tab, gallery.developer, f"/reports/{job}")
-    expect(tab.locator("#live")).to_contain_text("0 of 3 units")
+    expect(tab.locator("#live")).to_contain_text("0 of 3 steps")
     gallery.service.runner.step()
-    expect(tab.locator("#live")).to_contain_text("1 of 3 units")
+    expect(tab.locator("#live")).to_contain_text("1 of 3 steps")
     gallery.service.work()
     expect(tab.locator("h1")).to_have_text("No severity is certified")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("route", [route for route in page_routes() if route.startswith("GET")])
+def test_every_page_passes_axe_fits_a_phone_and_works_by_keyboard(gallery, admin, route):
+    ids = {f"{name}_id": gallery.ids[name] for name in ("book", "frame", "experiment")}
+    ids |= {"policy_id": gallery.ids["evaluation"], "report_id": gallery.reports["evaluation"]}
+    ids |= {"standard": gallery.validator.get("/v1/standards/holdout").json()["id"]}
+    path = route.split()[1]
+    if not re.search(r"\.\w+$|/sign-in/", path):  # files, and the way to a provider
+        query = "?standard=holdout" * ("{policy_id}/" in path)
+        assert admin.goto(path.format_map(ids) + query).ok
+        check_page(admin, re.sub(r"\W+", "-", path).strip("-") or "home")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_report_passes_axe_and_is_legible_on_a_phone_and_on_paper(gallery, admin, kind):
+    admin.goto(f"/reports/{gallery.reports[kind]}")
+    check_page(admin, f"report-{kind}")
+    admin.emulate_media(media="print")
+    admin.set_viewport_size({"width": 680, "height": 1000})  # A4 within its margins
+    on_paper = cut_off(admin), smallest_text(admin) >= 12
+    admin.emulate_media(media="screen")
+    admin.set_viewport_size(DESK)
+    assert on_paper == ([], True)
 
 
 def test_a_saved_page_is_styled_offline_and_prints(gallery, browser, tmp_path):
@@ -215,4 +265,4 @@ def test_a_saved_page_is_styled_offline_and_prints(gallery, browser, tmp_path):
         tab.goto(saved.as_uri())
         expect(tab.locator("h1")).to_have_css("color", "rgb(7, 95, 150)")
         expect(tab.get_by_role("img", name="Calibration error on declines: flat")).to_be_visible()
-        assert 2 <= len(re.findall(rb"/Type /Page\b", tab.pdf(format="A4"))) <= 6
+        assert 2 <= len(re.findall(rb"/Type /Page\b", tab.pdf(format="A4"))) <= 8

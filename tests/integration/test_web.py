@@ -11,6 +11,7 @@ from tests.support.service import SOUND, TINY_SWEEP
 from tests.support.web import signed_in, text_of
 
 LISTS = ["/policies", "/standards", "/jobs", "/reports", "/books", "/frames", "/releases", "/ledger"]
+LISTS += ["/experiments", "/start"]
 
 
 def test_every_list_needs_a_session_and_is_helpful_when_empty(service):
@@ -23,7 +24,8 @@ def test_every_list_needs_a_session_and_is_helpful_when_empty(service):
         assert (page.status_code, page.url.path) == (200, path)
         assert "default-src 'none'" in page.headers["Content-Security-Policy"]
         assert "unsafe" not in page.headers["Content-Security-Policy"]
-    assert "cldd book add" in text_of(visitor.get("/books"))
+    assert "No books yet" in text_of(visitor.get("/books"))
+    assert "Get to your first verdict" in text_of(visitor.get("/policies"))
 
 
 def test_the_cookie_holds_no_token_and_opens_nothing_in_the_api(service):

@@ -25,6 +25,16 @@ def chromium():
         browser.close()
 
 
+def behind_proxy(app, prefix):
+    """The app as a proxy serves it under a sub-path. Nothing else on that host is the app's."""
+
+    async def proxied(scope, receive, send):
+        assert scope["path"].startswith(f"{prefix}/"), scope["path"]
+        await app({**scope, "root_path": prefix}, receive, send)
+
+    return proxied
+
+
 @contextmanager
 def listening(app):
     """The app's address. Its lifespan is not run, so jobs still wait for the test to call `work`."""
@@ -65,7 +75,7 @@ PHONE, DESK = {"width": 360, "height": 740}, {"width": 1366, "height": 900}
 # A chart's table of figures stays folded: it is long, and is drawn like every other table.
 _UNFOLD = "document.querySelectorAll('details:not(.chart details)').forEach((fold) => (fold.open = true))"
 _CUT_OFF = """[document.documentElement, ...document.querySelectorAll('main *')]
-    .filter((part) => !part.closest('svg, input, select, textarea, progress, .unseen') && part.checkVisibility())
+    .filter((part) => !part.closest('svg, input, select, textarea, progress, .unseen'))
     .filter((part) => part.clientWidth && part.scrollWidth > part.clientWidth + 1)
     .filter((part) => part === document.documentElement || getComputedStyle(part).overflowX !== 'visible')
     .map((part) => part.outerHTML.slice(0, 200))"""
@@ -98,9 +108,9 @@ def check_page(tab, name):
 
     Set CLDD_SCREENSHOTS to a folder to keep a picture of it at each width.
     """
-    for width, size in (("phone", PHONE), ("desk", DESK)):
-        tab.set_viewport_size(size)
-        if folder := os.environ.get("CLDD_SCREENSHOTS"):
+    if folder := os.environ.get("CLDD_SCREENSHOTS"):
+        for width, size in (("phone", PHONE), ("desk", DESK)):
+            tab.set_viewport_size(size)
             tab.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
     folded = tab.evaluate_handle("[...document.querySelectorAll('details:not([open])')]")
     for _ in range(tab.evaluate(_WATCH_FOCUS) + 2):
