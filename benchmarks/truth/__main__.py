@@ -65,7 +65,7 @@ def main() -> None:
                     rows = [json.dumps(about | row) + "\n" for row in run(cldd, case, number + number // 4)]
                     with kept.open("a") as file:
                         file.writelines(rows)
-        every = pd.read_json(kept, lines=True, convert_dates=False)
+        every = pd.DataFrame(map(json.loads, kept.read_text().splitlines()))
     for tuned, rows in every.groupby(every["book"].map(lambda name: books.SOURCES[name].tuned_on)):
         print(
             f"\n## Books that {'set the constants' if tuned else 'are reported'}: "

@@ -36,7 +36,9 @@ def _experiment(plan: QualificationPlan) -> Experiment:
         plan.seed,
         asked.attempt_alpha,
         realistic=plan.realistic,
-        only_reported=[world for world in asked.worlds if not asked.frontier_decides(world)],
+        only_reported=[
+            world for world in asked.worlds if plan.realistic and not asked.frontier_decides(world)
+        ],
     )
 
 
@@ -102,6 +104,11 @@ def _assemble(
     certified = None if None in reached else min(severity for severity in reached if severity is not None)
     held = holds(requirement, summary.worlds, summary.at_lenders, inputs.book)
     notes = [note for note in summary.selection_notes if not (check and note == UNCHECKED)]
+    if experiment.only_reported:
+        notes.append(
+            "On a book the frontier is reported and does not decide: "
+            "the check at a realistic selection is harsher."
+        )
     if run < requirement.replicates:
         notes.append(f"The verdict was settled after {run} of {requirement.replicates} replicates.")
     if summary.curves_from != run:

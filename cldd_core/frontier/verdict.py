@@ -35,13 +35,14 @@ def holds(
         here = [each for each in at_lenders if each.world == position]
         reasons = list(_at_lenders(here, world.label if len(worlds) > 1 else None))
         short = _short_frontier(requirement, spec, world, books)
-        failed_both = short and short[0] == "frontier" and any(each.result == "fail" for each in here)
+        failed = any(each.result == "fail" for each in here)
+        failed_both = failed and short and short[0] == "frontier" and _fails_steadily(requirement, world)
         if isinstance(spec, WorldOfBook) and books(spec.book_id).incumbent_score is None:
             reasons = [
                 (hold, f"{text} {NO_SCORE}" if hold == "swap-in-risk" else text) for hold, text in reasons
             ]
         if short and (requirement.frontier_decides(spec) or not here or failed_both):
-            reasons.insert(0, short)
+            reasons.append(short)
         for hold, text in reasons:
             found.setdefault(hold, []).append(text)
     return found
@@ -69,6 +70,20 @@ def _mispricing(found: AtLender) -> float:
     return abs(math.log(max(moved.rate, 1e-9) / max(moved.mean_pd, 1e-9))) if moved else 0
 
 
+def _failed_checks(requirement: FrontierRequirement, world: WorldResult) -> Counter[str]:
+    return Counter(
+        failure.check
+        for replicate in world.levers[0].decision.replicates
+        if replicate.failed_at is not None and replicate.failed_at <= requirement.required_severity
+        for failure in replicate.failures
+    )
+
+
+def _fails_steadily(requirement: FrontierRequirement, world: WorldResult) -> bool:
+    most = max(_failed_checks(requirement, world).values(), default=0)
+    return most >= STEADY * len(world.levers[0].decision.replicates)
+
+
 def _short_frontier(
     requirement: FrontierRequirement, spec: WorldSpec, world: WorldResult, books: BookSource
 ) -> tuple[Hold, str] | None:
@@ -77,22 +92,17 @@ def _short_frontier(
     # Short of certified and not yet failed, it was cut short because some other check settled the verdict.
     if rate.certified or not stopping_of(requirement).has_failed(rate.replicates - rate.held):
         return None
-    checks = Counter(
-        failure.check
-        for replicate in frontier.replicates
-        if replicate.failed_at is not None and replicate.failed_at <= rate.severity
-        for failure in replicate.failures
-    )
     text = (
         f"In {world.label}, {rate.held} of {rate.replicates} replicates held to severity {rate.severity:g}: "
         f"a lower bound of {rate.lower_bound:.3f}, short of {requirement.min_hold_rate:g}. "
-        f"Checks that failed: {', '.join(sorted(checks))}."
+        f"Checks that failed: {', '.join(sorted(_failed_checks(requirement, world)))}."
     )
     if isinstance(spec, BookWorld) and (graded := world.levers[0].curve[0].figures["declined_n"]):
         book = books(spec.book_id)
         defaults = graded.mean * book.bad.sum() / book.known.sum()
-        steady = max(checks.values(), default=0) >= STEADY * rate.replicates
-        if defaults < TOO_FEW_TO_FAIL or (defaults < ENOUGH_TO_PASS and not steady):
+        if defaults < TOO_FEW_TO_FAIL or (
+            defaults < ENOUGH_TO_PASS and not _fails_steadily(requirement, world)
+        ):
             more = (
                 f"It takes cohorts about {math.ceil(10 * ENOUGH_TO_PASS / max(defaults, 1)) / 10:g} "
                 f"times as large."

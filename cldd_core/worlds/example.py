@@ -34,7 +34,7 @@ def example_lender(count: int = APPLICANTS, seed: int = 0) -> tuple[pd.DataFrame
     delinquencies = rng.poisson(np.exp(0.5 * strain - 1.2))
     channel = rng.choice(["branch", "broker", "online"], count, p=[0.3, 0.2, 0.5])
     seen = 0.6 * strain - 0.4 * means - 0.25 * tenure + 0.35 * delinquencies + 0.3 * (channel == "broker")
-    risk = seen + 1.1 * bureau - 2.3
+    risk = seen + 1.1 * bureau - 2.8
     legacy = risk + 0.4 * legacy_error
     decided_on = legacy + 0.15 * rng.standard_normal(count)
     approved, bad = decided_on < np.quantile(decided_on, 0.6), rng.random(count) < expit(risk)

@@ -35,25 +35,46 @@ def reader(shell, real_data):
     return shell
 
 
-def test_four_commands_give_a_page_and_a_gate_answer(reader):
-    commands = blocks("README.md", "sh")
-    assert len(commands.splitlines()) == 4
-    assert "eligible:registry-review" in paste(reader, ["bash", "-e"], commands)
-    assert "<svg" in (reader.folder / "report.html").read_text()
-    assert "overwritten" in reader.run(*commands.split("#")[0].split()[1:], status=2).stderr
-
-
-def test_ten_lines_of_python_do_the_same(reader):
-    code = blocks("README.md", "python")
+def test_the_readme_goes_from_nothing_to_a_hold_a_pass_and_a_forecast(shell):
+    commands, code = blocks("README.md", "sh"), blocks("README.md", "python")
+    said = paste(shell, ["bash"], commands)
+    assert re.findall(r"^(?:hold|eligible):\S+$", said, re.M) == [
+        "hold:swap-in-risk",
+        "eligible:registry-review",
+    ]
+    assert "With your current score added, this recipe would have held" in said
+    assert "Approve 70% instead of 60%" in said
+    assert all(
+        "<svg" in (shell.folder / "lender" / page).read_text() for page in ("report.html", "forecast.html")
+    )
+    assert "overwritten" in paste(
+        shell, ["bash"], f"{{ {commands.split('cldd standard')[0]} }} 2>&1", status=2
+    )
     assert len(code.splitlines()) <= 10
-    assert paste(reader, [sys.executable], code).strip() in ("eligible:registry-review", "hold:frontier")
-    assert "<svg" in (reader.folder / "report.html").read_text()
 
 
-def test_the_tutorial(reader):
-    reader.serve()
-    assert "eligible:registry-review" in paste(reader, ["bash", "-e"], blocks("docs/start/tutorial.md", "sh"))
-    assert all((reader.folder / name).stat().st_size for name in ("sweep.csv", "qualification.html"))
+@pytest.mark.slow
+def test_ten_lines_of_python_do_the_same(shell):
+    shell.run("example", ".")
+    assert paste(shell, [sys.executable], blocks("README.md", "python")).strip() == "eligible:registry-review"
+    assert "<svg" in (shell.folder / "report.html").read_text()
+
+
+def test_the_tutorial(shell):
+    shell.serve()
+    assert "eligible:registry-review" in paste(shell, ["bash", "-e"], blocks("docs/start/tutorial.md", "sh"))
+    assert all(
+        (shell.folder / name).stat().st_size for name in ("sweep.csv", "qualification.html", "committee.pdf")
+    )
+
+
+@pytest.mark.slow
+def test_the_demo_tells_the_same_story_over_http(shell):
+    said = paste(shell, ["bash"], f"bash {ROOT}/examples/demo.sh")
+    assert re.findall(r"^(?:hold|eligible):\S+$", said, re.M) == [
+        "hold:swap-in-risk",
+        "eligible:registry-review",
+    ]
 
 
 def test_the_holdout_page_goes_from_a_file_to_a_gate_answer(reader):

@@ -31,12 +31,16 @@ def lender_sections(report: FrontierReport) -> list[Section]:
         for each in found
     ]
     checks = [
-        f"{name(each).capitalize()}: {finding.text}"
+        finding.text if len(found) == 1 else f"{name(each).capitalize()}, {each.lever}: {finding.text}"
         for each in found
         for finding in each.findings
         if finding.result != "pass" or len(found) == 1
     ]
-    hints = [f"It holds with the lever {words.inline(each.would_hold)}." for each in found if each.would_hold]
+    hints = [
+        f"It holds with the `incumbent-score` lever, at a multiple of {each.would_hold.multiple:g}."
+        for each in found
+        if each.would_hold
+    ]
     columns = ["Selection", "Result", "Approved", "Swap-ins", "Priced at", "Bad rate", ""]
     return [
         Section(

@@ -10,6 +10,7 @@ from cldd_core.render.frontier.lenders import lender_sections
 from cldd_core.render.frontier.sections import hold_grid
 from cldd_core.render.validation.dossier import Dossier
 
+_REPORTED = "That rests on the first table. The frontier, in the last, is shown for information."
 _WITHHELD = "The figures come from outcomes that are kept secret, so only validators see them."
 
 
@@ -57,8 +58,12 @@ def _frontier(dossier: Dossier) -> Section:
         return Section(title, "There is no qualification to show.", [])
     trial = report.request.requirement
     trial = trial.model_copy(update={"replicates": report.replicates_run or trial.replicates})
+    deciding = not report.at_lenders or any(map(trial.frontier_decides, trial.worlds))
     at_lenders = [block for section in lender_sections(report)[:1] for block in section.blocks]
-    lead = f"The method {'qualifies' if report.passed else 'does not qualify'}. {statement(report.worlds)}"
+    lead = (
+        f"The method {'qualifies' if report.passed else 'does not qualify'}. "
+        f"{statement(report.worlds) if deciding else _REPORTED}"
+    )
     return Section(title, lead, [*at_lenders, hold_grid(report.worlds, trial)])
 
 

@@ -26,6 +26,7 @@ def write(name: str, book: Document) -> None:
         f"name: {json.dumps(name)}\n"
         "frontier:\n"
         f"  worlds: [{{kind: book, book_id: {book['id']}}}]\n"
+        "  severities: [0, 0.2]  # simulated selections to report on; add more, up to 1, for a longer curve\n"
         "  approval_rate: null  # what the challenger will approve; by default ten points more "
         "than the lender\n"
     )
