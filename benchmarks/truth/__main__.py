@@ -16,31 +16,30 @@ from benchmarks.truth.forecasting import forecast
 from benchmarks.truth.grading import Row, as_book, verdicts
 from cldd_core.client import Client
 from cldd_core.errors import BadInput
+from cldd_core.stats.streams import Streams
 from cldd_service import connect
 
 RECIPES_A_CASE = 3
 
 
-def run(cldd: Client, case: Case, turn: int) -> Iterator[Row]:
-    """Recipes take turns, so that each meets every lender, noise and scale."""
+def run(cldd: Client, case: Case) -> Iterator[Row]:
+    """Each lender tries a few of the recipes, and forecasts with one, drawn at random."""
+    rng = Streams(case.seed, (repr(case),)).rng("recipes")
     names = [*case.recipes, *([JUST_PASSES] if case.scale != "none" else [])]
-    chosen = [
-        names[(turn + step * len(names) // RECIPES_A_CASE) % len(names)] for step in range(RECIPES_A_CASE)
-    ]
+    chosen, challenger = rng.permutation(names)[:RECIPES_A_CASE].tolist(), str(rng.choice(list(case.recipes)))
     try:
         book_id, book = cldd.add_book(case.lent.export, **case.options).id, as_book(case)
     except BadInput as refusal:
         yield {"part": "book", "refused": refusal.code}
         return
     yield from ({"part": "verdict", **row} for row in verdicts(cldd, case, book_id, book, chosen))
-    challenger = list(case.recipes)[turn % len(case.recipes)]
     yield {"part": "forecast", "recipe": challenger, **forecast(cldd, case, book_id, book, challenger)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--books", nargs="+", choices=books.SOURCES, default=list(books.SOURCES))
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=2028)
     parser.add_argument(
         "--rows", type=Path, help="Keep every row in this file, and carry on from those in it."
     )
@@ -55,14 +54,14 @@ def main() -> None:
             "CLDD_HOME": home
         }
         with connect() as cldd:
-            for number, case in enumerate(cases(asked.books, asked.seed)):
+            for case in cases(asked.books, asked.seed):
                 if repr(case) not in done:
                     print(case, file=sys.stderr)
                     about = {
                         "case": repr(case),
                         **{name: getattr(case, name) for name in ("book", "lender", "noise", "scale")},
                     }
-                    rows = [json.dumps(about | row) + "\n" for row in run(cldd, case, number + number // 4)]
+                    rows = [json.dumps(about | row) + "\n" for row in run(cldd, case)]
                     with kept.open("a") as file:
                         file.writelines(rows)
         every = pd.DataFrame(map(json.loads, kept.read_text().splitlines()))

@@ -37,6 +37,11 @@ LINEAR = Recipe.parse({"learner": {"kind": "logistic", "params": {"C": 0.05}}, *
 
 KNOCK_OUT = 0.45
 """The log odds added for an applicant who failed a knock-out rule. No loan shows what that is worth."""
+BEND = {False: 0.15, True: 0.7}
+"""The same for each unit of score past the last loans, where real risk bends upwards.
+
+Bands hide more of that.
+"""
 MISS_BELOW, MISS_ABOVE = 0.36, 0.5
 """How far, in logarithms, the truth lay from the forecast for reasons that no book shows."""
 MOST_BANDS = 25
@@ -65,6 +70,18 @@ class RiskModel:
         later = np.zeros(len(book)) if applicants.later is None else applicants.later
         self.columns = np.column_stack([self.score, self.references, ~self.scored, later])
         self.priors = [(0.0, 3.0), (0.3, 0.7), (0.3, 0.7), (0.0, 0.5), (0.0, 2.0)]
+
+    @cached_property
+    def banded(self) -> bool:
+        return len(np.unique(self.score)) <= MOST_BANDS
+
+    @cached_property
+    def unseen(self) -> Floats:
+        """The log odds that are added where no loan gives evidence."""
+        book = self.applicants.book
+        past = np.clip(self.score - np.quantile(self.score[book.funded], 0.98), 0, 1.5) * ~book.funded
+        bend = 0 if book.incumbent_score is None else BEND[self.banded]
+        return np.asarray(KNOCK_OUT * self.knocked_out + bend * past)
 
     def _stand_in(self) -> Floats:
         """Without the lender's score, how likely the columns make a decline."""
@@ -100,12 +117,12 @@ class RiskModel:
             self._scenario(0, 0).pd,
             self.applicants.design.scaled,
             (fit.coefficients[-1], fit.error(-1)),
-            banded=len(np.unique(self.score)) <= MOST_BANDS,
+            self.banded,
         )
 
     @cached_property
     def central(self) -> Scenario:
-        return self._scenario(self.unlogged.central, KNOCK_OUT)
+        return self._scenario(self.unlogged.central, self.unseen)
 
     @cached_property
     def hopeful(self) -> Scenario:
@@ -113,7 +130,7 @@ class RiskModel:
 
     @cached_property
     def cautious(self) -> Scenario:
-        return self._scenario(self.unlogged.high, KNOCK_OUT)
+        return self._scenario(self.unlogged.high, self.unseen)
 
     def estimate(self, chosen: Flags) -> Estimate:
         """The bad rate of some declines.
@@ -145,7 +162,7 @@ class RiskModel:
         error = math.sqrt(gradient @ self.central.fit.covariance @ gradient)
         # Even at their true PDs, a few applicants' bad rate would vary by chance.
         noise = Z * math.hypot(error, math.sqrt(slope @ share) / rate)
-        above = max(math.log(cautious / rate), 0) + KNOCK_OUT * share @ self.knocked_out[rows]
+        above = max(math.log(cautious / rate), 0) + share @ self.unseen[rows]
         down = math.hypot(max(math.log(rate / low), 0), MISS_BELOW, noise)
         high = min(rate * math.exp(math.hypot(above, MISS_ABOVE, noise)), 1)
         return Estimate(rate, rate * math.exp(-down), high, max(cautious, rate), error)
@@ -168,8 +185,8 @@ class RiskModel:
             vars(informed).pop(scenario, None)
         return informed
 
-    def _scenario(self, shift: float, knock_out: float) -> Scenario:
-        offset = shift * self.cutoff.residual + knock_out * self.knocked_out
+    def _scenario(self, shift: float, unseen: Floats | float) -> Scenario:
+        offset = shift * self.cutoff.residual + unseen
         fit = self._fit(self.columns, self.priors, offset)
         return Scenario(fit, expit(fit.log_odds(self.columns) + offset))
 
