@@ -40,6 +40,11 @@ class Names:
         with self._db.read() as tx:
             return self.within(tx, record_id)
 
+    def given(self, record_id: str) -> str | None:
+        """Only a name that somebody chose."""
+        with self._db.read() as tx:
+            return _given(tx, record_id) and self.within(tx, record_id)
+
     def in_report(self, sealed: bytes) -> dict[str, str]:
         """By ID, for the records that a report mentions."""
         with self._db.read() as tx:

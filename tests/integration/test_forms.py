@@ -148,4 +148,4 @@ def test_from_an_empty_service_to_a_verdict_by_keyboard_under_a_sub_path(service
             expect(main).to_contain_text(then)
         service.work()
         expect(main.locator("h1")).to_have_text("Provisional verdict: it would pass")
-        expect(tab).to_have_title("Provisional verdict on Typed, with Example lender · cldd")
+        expect(tab).to_have_title("Provisional test of Typed on Example lender · cldd")

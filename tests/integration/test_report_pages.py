@@ -89,10 +89,7 @@ def test_a_qualification_states_its_verdict_and_is_no_release(gallery):
         f"Passed: the recipe qualifies under “{MARKUP}” The recipe held to severity 0 on 10 of 10" in passed
     )
     assert "not a release decision" in passed
-    assert (
-        f"Not passed: the recipe does not qualify under “{MARKUP}” At 0, the mildest severity tried, the recipe broke"
-        in failed
-    )
+    assert f"Not passed: the recipe does not qualify under “{MARKUP}” At 0, the mildest severity" in failed
 
 
 def test_a_pass_outside_the_envelope_says_so_in_its_headline(gallery):

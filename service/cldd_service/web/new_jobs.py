@@ -29,8 +29,8 @@ from cldd_service.web.forms.fields import FileByDigest
 from cldd_service.web.forms.page import Form, Visit, form_page
 from cldd_service.web.site import show, signed_in_router
 
-PROVISIONAL_REPLICATES = 15
-"""The fewest that can certify a severity. The verdict itself uses all the book's loans, once."""
+PROVISIONAL_REPLICATES = 3
+"""They only draw the curves. The verdict itself uses all the book's loans, once."""
 
 router = signed_in_router()
 
@@ -154,7 +154,7 @@ def _provisional(visit: Visit) -> Form[Any]:
             approval_rate=given.approval_rate,
         )
         job = _start(visit, kinds.REQUESTS["sweep"], sweep)
-        name = f"Provisional verdict on {policy.name}, with {visit.name(given.book_id)}"
+        name = f"Provisional test of {policy.name} on {visit.name(given.book_id)}"
         names.give(visit.db, visit.caller, job.report_id, name)
         return job
 

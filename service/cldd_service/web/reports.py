@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from fastapi import Request, Response
@@ -108,6 +109,8 @@ def _contents(
 
 def _page(request: Request, db: Database, caller: Caller, drawn: Sheet) -> Response:
     report = drawn.report.model_dump()
+    if name := Names(db, caller).given(report["id"]):
+        drawn = replace(drawn, page=replace(drawn.page, model=name))
     answer = _answer_resting_on(db, caller, report)
     if answer:
         policy, standard = policies.get(db, caller, answer.policy_id), standards.get(db, answer.standard)

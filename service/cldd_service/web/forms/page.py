@@ -59,6 +59,8 @@ class Visit:
 
     def read[Result](self, use_case: Callable[..., Result], *args: object) -> Result:
         """Call a use case that reads an upload, which is among `args`."""
+        for upload in self.entered.files.values():
+            upload.file.seek(0)  # one request may read it twice
         with ExitStack() as saved:
             given = [
                 saved.enter_context(on_disk(cast("Any", a))) if isinstance(a, UploadFile) else a for a in args
