@@ -1,5 +1,7 @@
 """What was understood from a book's table."""
 
+import math
+
 from cldd_core.books.spec import BookSummary
 from cldd_core.render import words
 from cldd_core.render.blocks import Bullets, Cell, Figure, Figures, Row, Section, TableBlock
@@ -24,7 +26,8 @@ def bad_rate(book: BookSummary) -> str:
     return words.percent(words.share(book.bad, book.known) if book.bad_rate is None else book.bad_rate)
 
 
-def understood(book: BookSummary) -> Section:
+def understood(book: BookSummary, most_inputs: float = math.inf) -> Section:
+    """With more than `most_inputs` model inputs, only the other columns are listed."""
     weighted = "" if book.bad_rate is None else ", by weight"
     figures = [
         Figure("Applicants", words.count(book.rows), words.plural(len(book.features), "model input")),
@@ -34,17 +37,17 @@ def understood(book: BookSummary) -> Section:
     ]
     rows: list[Row] = [
         [
-            column.name,
+            Cell(column.name, note=f"{column.type}, {words.plural(column.distinct, 'value')}"),
             Cell(
                 ROLES.get(column.role, column.role.capitalize()),
                 "caution" if column.set_aside else "plain",
                 (column.set_aside or "").replace("`", ""),
             ),
-            column.type,
-            words.count(column.distinct),
             words.percent(column.missing_share),
         ]
         for column in book.columns
+        if column.role != "feature" or len(book.features) <= most_inputs
     ]
-    columns = TableBlock("", "", ["Column", "Used as", "Type", "Distinct values", "Missing"], rows, labels=3)
+    title = "" if len(rows) == len(book.columns) else "The columns that are not model inputs"
+    columns = TableBlock(title, "", ["Column", "Used as", "Missing"], rows, labels=2)
     return Section("What was understood", "", [Figures(figures), Bullets("", book.notes), columns])

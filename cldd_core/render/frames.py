@@ -1,7 +1,7 @@
 """A frame's size, and how its loans count and mature."""
 
 from cldd_core.evaluations.spec import Sizing
-from cldd_core.frames.spec import FrameMaturity, FramePreview, LabelCounts, Outcomes
+from cldd_core.frames.spec import FrameMaturity, LabelCounts, Outcomes
 from cldd_core.render import words
 from cldd_core.render.bands import panels_of
 from cldd_core.render.blocks import (
@@ -47,15 +47,6 @@ def counting_section(counts: LabelCounts, notes: list[str]) -> Section:
     why = [f"{each.rows:,} count as {each.counts_as}: they {each.why}." for each in counts.reasons]
     figures = Figures([Figure(name, words.count(rows)) for name, rows in named.items()])
     return Section("How its loans count", "", [figures, Bullets("", [*why, *notes])])
-
-
-def preview_section(preview: FramePreview) -> Section:
-    section = counting_section(preview.outcomes, preview.notes)
-    problems = Bullets(
-        "Mend or confirm these first", [f"{each.detail} {each.remedy}" for each in preview.problems]
-    )
-    lead = "It cannot be frozen yet." if preview.problems else "Nothing stops it being frozen."
-    return Section(section.title, lead, [problems, *section.blocks])
 
 
 def maturity_section(report: FrameMaturity) -> Section:

@@ -43,6 +43,20 @@ def test_a_book_is_confirmed_from_what_was_found_and_is_the_one_that_the_api_mak
     assert added.url.path == f"/books/{ok(user.post('/v1/books', data=meaning, files=file))['id']}"
 
 
+def test_a_holdouts_check_points_at_the_tick_that_confirms_what_it_doubts(service):
+    validator = service.user("validator")
+    visitor, file = signed_in(service, validator), {"file": ("loans.csv", as_file(loans())["file"])}
+    form = form_of(visitor.post("/frames/new", files=file)) | {"series": "cards", "features": "income"}
+    form |= {"criteria.max_risk": "5", "as_of": "2021-12-31", "outcome_window_days": "12"}
+    doubted = visitor.post("/frames/new", data=form, files=file)
+    assert "If it is right, set “Confirm the performance window”" in text_of(doubted)
+    assert "Freeze this holdout" not in doubted.text
+    checked = visitor.post("/frames/new", data=form | {"confirm_outcome_window": "on"}, files=file)
+    assert ok(validator.get("/v1/frames")) == []
+    visitor.post("/frames/new", data=form_of(checked), files=file)
+    assert ok(validator.get("/v1/frames"))[0]["manifest"]["criteria"]["max_risk"] == 0.05
+
+
 @pytest.mark.parametrize(
     ("entered", "said"),
     [

@@ -20,6 +20,7 @@ COLUMNS = (
     *("outcome", "funded", "id", "entity", "amount", "decided_at", "weight", "incumbent_score"),
     *("explored", "explore_probability", "protected", "drop", "keep"),
 )
+INPUTS_PREVIEWED = 20
 
 router = signed_in_router()
 
@@ -60,7 +61,9 @@ def add_book(visit: Visit) -> Form[Any]:
             warning="A book is kept for good, and your team cannot be tested on a holdout that shares its "
             "loans.",
             preview=lambda given: [
-                understood(visit.read(surveys.preview_book, given.file, spec_of(BookSpec, given)))
+                understood(
+                    visit.read(surveys.preview_book, given.file, spec_of(BookSpec, given)), INPUTS_PREVIEWED
+                )
             ],
             previews_at_once="outcome" in survey.roles,
         )

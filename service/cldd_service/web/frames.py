@@ -3,13 +3,15 @@ from typing import Any
 from fastapi import Request, Response, UploadFile
 
 from cldd_core.books.survey_spec import Survey
+from cldd_core.errors import BadInput
 from cldd_core.evaluations.spec import SizingRequest
 from cldd_core.frames.manifest import Columns, Manifest
 from cldd_core.frames.spec import Amendment, Exposure, Exposures, Retirement, StoredFrame
 from cldd_core.registry import catalog
 from cldd_core.registry.access import Permission
 from cldd_core.registry.frames import disclosure, status
-from cldd_core.render.frames import counting_section, maturity_section, preview_section, sizing_section
+from cldd_core.render.blocks import Section
+from cldd_core.render.frames import counting_section, maturity_section, sizing_section
 from cldd_core.spec import Id
 from cldd_service.api.context import Db, Who
 from cldd_service.api.frames import LabelUpload
@@ -47,6 +49,13 @@ def list_frames(request: Request, db: Db, caller: Who, search: Searched, page: P
 def freeze_frame(visit: Visit) -> Form[Any]:
     from cldd_core.registry.frames import freezing  # loads pandas
 
+    def preview(given: FrameForm) -> list[Section]:
+        would = visit.read(freezing.preview, given.file, spec_of(Manifest, given))
+        visit.problems.extend(
+            BadInput(each.detail, field=each.field, remedy=each.remedy) for each in would.problems
+        )
+        return [counting_section(would.outcomes, would.notes)]
+
     def describe(survey: Survey) -> Form[Any]:
         form = Form(
             "Describe the holdout",
@@ -60,9 +69,7 @@ def freeze_frame(visit: Visit) -> Form[Any]:
             "last one, and passes on that one stop counting.",
             without=["population", "metric_revision"],
             prepare=_with_population,
-            preview=lambda given: [
-                preview_section(visit.read(freezing.preview, given.file, spec_of(Manifest, given)))
-            ],
+            preview=preview,
         )
         return about_columns(visit, survey, form, COLUMNS, within="columns")
 
@@ -192,7 +199,7 @@ def _with_population(values: dict[str, Any]) -> dict[str, Any]:
     return values | {"population": "applicants" if values["columns"].get("funded") else "funded-only"}
 
 
-def _page(request: Request, frame: StoredFrame, opened: list[Any]) -> Response:
+def _page(request: Request, frame: StoredFrame, opened: list[Section]) -> Response:
     here, governs = f"/frames/{frame.id}", Permission.GOVERN
     outcomes = Step("Add outcomes", f"{here}/labels", governs)
     steps = [

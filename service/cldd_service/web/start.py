@@ -11,7 +11,6 @@ from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.catalog import Search, Shelf
 from cldd_core.store.database import Database
 from cldd_service.api.context import Db, Who
-from cldd_service.web.forms.fields import Entered
 from cldd_service.web.forms.page import Visit
 from cldd_service.web.site import go_to, show, signed_in_router
 
@@ -24,6 +23,7 @@ EXAMPLE = BookSpec(
     decided_at="decided",
     amount="amount",
     incumbent_score="legacy_score",
+    protected=["sex"],
 )
 
 router = signed_in_router()
@@ -66,6 +66,6 @@ def add_example(request: Request, db: Db, caller: Who) -> Response:
 
     caller.require(Permission.SUBMIT)
     file = UploadFile(io.BytesIO(example_files()["applications.csv"].encode()))
-    book = Visit(request, db, caller, Entered()).read(books.add, file, EXAMPLE)
+    book = Visit(request, db, caller).read(books.add, file, EXAMPLE)
     names.give(db, caller, book.id, "Example lender")
     return go_to(f"/books/{book.id}")

@@ -99,7 +99,7 @@ SPECS: dict[str, dict[str, Label]] = {
         **_in_order("id", "entity", "decided_at", "amount", "weight"),
         "incumbent_scale": Label("That score is"),
         "incumbent_higher_is": Label("A higher score is", "If the decisions and outcomes do not show it."),
-        "protected": Label("Protected attributes", "For fair-lending figures. They are never features."),
+        "protected": main("Protected attributes", "For fair-lending figures. They are never features."),
         "explored": Label("Test lending flag"),
         "explore_probability": Label("Chance of test lending"),
         "drop": Label("Columns to leave out", "Above all, any that were not known at the decision."),

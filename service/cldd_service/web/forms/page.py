@@ -18,6 +18,7 @@ from cldd_core.records.job import Job
 from cldd_core.registry import artifacts
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.names import Names
+from cldd_core.render import words
 from cldd_core.render.blocks import Section
 from cldd_core.spec import invalid
 from cldd_core.store.database import Database
@@ -39,7 +40,9 @@ class Visit:
     request: Request
     db: Database
     caller: Caller
-    entered: Entered
+    entered: Entered = field(default_factory=Entered)
+    problems: list[CLDDError] = field(default_factory=list)
+    """What a preview found that would have the form refused."""
 
     @property
     def ids(self) -> Mapping[str, str]:
@@ -116,7 +119,7 @@ def form_page(
 
     def register(build: Builder) -> Builder:
         async def serve(request: Request) -> Response:
-            visit = Visit(request, service_of(request).db, request.state.caller, Entered())
+            visit = Visit(request, service_of(request).db, request.state.caller)
             if needs:  # before the body is read, so that a refused upload is never spooled
                 visit.caller.require(needs)
             if request.method == "GET":
@@ -174,14 +177,15 @@ class _Filling:
         try:
             if previewing and self.form.preview:
                 sections = self.form.preview(given)
-                self.entered.texts["_checked"] = ["on"]
+                for problem in self.visit.problems:
+                    self._note(problem)
+                self.entered.texts["_checked"] = [] if self.visit.problems else ["on"]
                 return self._show(preview=sections)
             outcome = self.form.act(given)
         except Unauthenticated:
             raise
         except CLDDError as error:
-            name, _ = self.root.locate((error.field or "").split("."), "", self.entered)
-            self.entered.errors[name] = f"{error.detail} {error.remedy}"
+            self._note(error)
             return self._show(error.status)
         if isinstance(outcome, Form):
             self.entered.texts.clear()
@@ -192,6 +196,10 @@ class _Filling:
             service_of(self.visit.request).wake_workers()
             return go_to(f"/reports/{outcome.report_id}")
         return go_to(outcome) if isinstance(outcome, str) else outcome
+
+    def _note(self, error: CLDDError) -> None:
+        name, _ = self.root.locate((error.field or "").split("."), "", self.entered)
+        self.entered.errors[name] = words.sentences(self.entered.errors.get(name), error.detail, error.remedy)
 
     def _valid(self) -> Any:
         values = self.form.prepare(self.root.read("", self.entered))
