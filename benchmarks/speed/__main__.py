@@ -1,11 +1,16 @@
 import sys
 
-from benchmarks.speed import interfaces, published, scale, service
+from benchmarks.speed import forecasts, interfaces, published, released, scale, service
 
 SECTIONS = {
     "loop": published.loop,
     "sweep": published.sweep,
     "studies": published.studies,
+    "verdicts": released.verdicts,
+    "default": released.default_qualification,
+    "books": released.books,
+    "quick-start": released.quick_start,
+    "forecasts": forecasts.forecasts,
     "overhead": service.overhead,
     "celery": service.celery,
     "registry": service.registry,

@@ -14,7 +14,7 @@ from cldd_core.kinds import job_kind
 from cldd_worker.runtime import ONE_THREAD
 
 HARNESS = "closed-loop-default-detection==0.3.0"
-CURRENT, OLDER = "1.9.1", "1.7.2"  # scikit-learn; the harness is faster on the older one
+CURRENT, OLDER = "1.10.0", "1.7.2"  # scikit-learn; the harness is faster on the older one
 FASTEST = "xgboost"
 TURNS = 5
 ENVIRONMENTS = Path(__file__).parents[2] / ".tools"

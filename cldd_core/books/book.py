@@ -1,6 +1,7 @@
 """A lender's applicants, what was decided, and the outcomes that are known."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cldd_core.stats.sampling import in_proportion
+
+Work = Callable[[], NDArray[Any]]
+Shared = Callable[[str, Work], NDArray[Any]]
+
+
+def compute_here(name: str, work: Work) -> NDArray[Any]:
+    return work()
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +46,8 @@ class Book:
     """1 for a test loan that went bad, 0 for a good one, and NaN for every other row. It stays a decline."""
     protected: pd.DataFrame | None = None
     """Attributes for fair-lending figures, typed as features are. No model reads them."""
+    shared: Shared = field(default=compute_here, kw_only=True)
+    """Gives what any worker has already worked out from this book under a name, or works it out."""
 
     def __len__(self) -> int:
         return len(self.features)
@@ -46,13 +56,19 @@ class Book:
     def weights(self) -> NDArray[np.float64]:
         return np.ones(len(self)) if self.weight is None else self.weight
 
-    def take(self, rows: NDArray[np.intp]) -> Book:
+    def take(self, rows: NDArray[np.intp], name: str | None = None) -> Book:
+        """Give a `name` only to rows that are always the same, so that work on them can be shared."""
+        whole = self.shared
+
         def part(values: Any) -> Any:
             if isinstance(values, pd.DataFrame | pd.Series):
                 return values.iloc[rows].reset_index(drop=True)
             return values[rows] if isinstance(values, np.ndarray) else values
 
-        return Book(**{field.name: part(getattr(self, field.name)) for field in fields(self)})
+        taken = Book(**{each.name: part(getattr(self, each.name)) for each in fields(self)})
+        return replace(
+            taken, shared=(lambda key, work: whole(f"{name} {key}", work)) if name else compute_here
+        )
 
     @property
     def unweighted(self) -> Book:

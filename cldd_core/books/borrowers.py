@@ -18,7 +18,11 @@ _FOUND: WeakKeyDictionary[Book, Index] = WeakKeyDictionary()
 def borrowers(book: Book) -> Index:
     """A number from 0 for each row: by the entity column or, without one, by content."""
     if book not in _FOUND:
-        _FOUND[book] = _from_content(book) if book.entities is None else _named(book.entities)
+        _FOUND[book] = (
+            book.shared("borrowers", lambda: _from_content(book))
+            if book.entities is None
+            else _named(book.entities)
+        )
     return _FOUND[book]
 
 

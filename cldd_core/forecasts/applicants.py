@@ -121,5 +121,5 @@ def applicants_of(book: Book) -> Applicants:
         rows = np.flatnonzero(ticket[borrower] < sample_size(book) / len(book))
         earlier, later = (cut.earlier[rows], cut.later[rows]) if cut else (None, None)
         renumbered = np.unique(borrower[rows], return_inverse=True)[1]
-        _SAMPLED[book] = Applicants(book.take(rows), renumbered, earlier, later, rows)
+        _SAMPLED[book] = Applicants(book.take(rows, "sample"), renumbered, earlier, later, rows)
     return _SAMPLED[book]

@@ -62,9 +62,15 @@ class RiskModel:
     def __init__(self, applicants: Applicants) -> None:
         self.applicants, book = applicants, applicants.book
         self.weight = book.weights / book.weights.mean()
-        references = applicants.cross_fit([TREES, LINEAR], STREAMS, in_time=False)
-        self.references = np.column_stack([np.clip(log_odds(pd), -8, 4) for pd in references])
-        score = self._stand_in() if book.incumbent_score is None else book.incumbent_score
+        references = book.shared(
+            "references", lambda: np.array(applicants.cross_fit([TREES, LINEAR], STREAMS, in_time=False))
+        )
+        self.references = np.clip(log_odds(references.T), -8, 4)
+        score = (
+            book.shared("propensity", self._stand_in)
+            if book.incumbent_score is None
+            else book.incumbent_score
+        )
         self.scored, self.score = ~np.isnan(score), np.nan_to_num(score)
         self.knocked_out = knocked_out(applicants.design, self.score, book.funded, self.weight) & ~book.funded
         later = np.zeros(len(book)) if applicants.later is None else applicants.later

@@ -1,5 +1,6 @@
 """scikit-learn's histogram gradient boosting."""
 
+import warnings
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
@@ -60,7 +61,9 @@ class SklearnGbm(Learner):
         trees = HistGradientBoostingClassifier(
             **params, max_bins=bins, early_stopping=False, random_state=seed
         )
-        trees.fit(columns, training.bad, sample_weight=training.weight)
+        with warnings.catch_warnings():
+            warnings.resetwarnings()  # it installs every filter again for each column that it bins
+            trees.fit(columns, training.bad, sample_weight=training.weight)
 
         def predict(rows: Rows) -> Floats:
             parts = np.array_split(binned := rows.binned, len(binned) // ROWS_AT_ONCE + 1)

@@ -52,6 +52,8 @@ class Xgboost(Learner):
         data = xgboost.DMatrix(training.rows.binned, training.bad, weight=training.weight, nthread=1)
         # On a few thousand rows, the bookkeeping in xgboost.train costs a quarter as much as the trees.
         trees = xgboost.Booster(params, [data])
+        # Each update would compare the columns' names again, and they have none.
+        vars(trees)["_assign_dmatrix_features"] = lambda _: None
         for number in range(self.params.n_estimators):
             trees.update(data, number)
         return lambda rows: np.asarray(trees.inplace_predict(rows.binned), dtype=float)

@@ -4,6 +4,7 @@ import numpy as np
 
 from cldd_core.learners.design import Design
 from cldd_core.learners.fitting import fit_model
+from cldd_core.learners.screening import narrowed
 from cldd_core.learners.sklearn_gbm import SklearnGbm, SklearnGbmParams
 from cldd_core.learners.training import Training
 from cldd_core.stats.arrays import Flags, Floats
@@ -24,7 +25,8 @@ def cross_fitted_propensity(
     propensity = np.empty(len(funded))
     for number in range(FOLDS):
         train, held_out = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
-        model = fit_model(MODEL, "none", Training(applicants.rows(), funded, weight).take(train), streams)
+        training = Training(applicants.rows(), funded, weight).take(train)
+        model = fit_model(narrowed(MODEL, training), "none", training, streams)
         propensity[held_out] = model(applicants.rows(held_out))
     return propensity
 

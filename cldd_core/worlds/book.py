@@ -14,6 +14,7 @@ from cldd_core.errors import BadInput
 from cldd_core.learners.calibration import log_odds
 from cldd_core.learners.design import Design, Rows
 from cldd_core.learners.fitting import fit_model
+from cldd_core.learners.screening import narrowed
 from cldd_core.learners.sklearn_gbm import SklearnGbm
 from cldd_core.learners.training import Training, mean_one, one_thread
 from cldd_core.stats.arrays import Flags, Floats, Index
@@ -31,7 +32,7 @@ class ResolvedLoans:
     """A book's resolved loans, grouped by borrower."""
 
     def __init__(self, book: Book):
-        self.features = book.features
+        self.features, self._shared = book.features, book.shared
         self.rows = np.flatnonzero(book.known)
         self.bad = book.bad[self.rows]
         self.amount = amounts(book, self.rows)
@@ -52,6 +53,9 @@ class ResolvedLoans:
     @cached_property
     def observed_logit(self) -> Floats:
         """Each loan's risk by the default boosted model, fitted without that loan's borrower."""
+        return self._shared("risk", self._cross_fit)
+
+    def _cross_fit(self) -> Floats:
         streams = Streams(0, ("book-risk",))
         like = Design(self.features.iloc[self.rows[:: len(self.rows) // MAX_TRAINING_ROWS + 1]])
 
@@ -70,7 +74,7 @@ class ResolvedLoans:
                 keep[np.flatnonzero(outcome)[:2]] = True
             training = Training(encoded(train[keep]), self.bad[train[keep]], self.weight_of(train[keep]))
             with one_thread():
-                model = fit_model(SklearnGbm(), "none", training, streams)
+                model = fit_model(narrowed(SklearnGbm(), training), "none", training, streams)
                 for part in np.array_split(held_out, len(held_out) // MAX_TRAINING_ROWS + 1):
                     risk[part] = model(encoded(part))
         return log_odds(risk, floor=1e-3)

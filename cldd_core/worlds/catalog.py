@@ -46,7 +46,10 @@ def open_periods(spec: WorldSpec, books: BookSource) -> tuple[World, World | Non
     if not (isinstance(spec, BookWorld) and (cut := periods(book := books(spec.book_id)))):
         return open_world(spec, books), None
     if book not in _PERIODS:
-        _PERIODS[book] = book.take(np.flatnonzero(cut.earlier)), book.take(np.flatnonzero(cut.later))
+        _PERIODS[book] = (
+            book.take(np.flatnonzero(cut.earlier), "earlier"),
+            book.take(np.flatnonzero(cut.later), "later"),
+        )
     earlier, later = _PERIODS[book]
     return open_world(spec, lambda _: earlier), open_world(spec, lambda _: later)
 

@@ -13,6 +13,7 @@ from cldd_core.errors import BadInput
 from cldd_core.learners.calibration import log_odds
 from cldd_core.learners.design import Design
 from cldd_core.learners.fitting import fit_model
+from cldd_core.learners.screening import narrowed
 from cldd_core.learners.sklearn_gbm import SklearnGbm
 from cldd_core.learners.spec import LearnerSpec
 from cldd_core.learners.training import Training, one_thread
@@ -38,7 +39,8 @@ def _learn(
     rare = np.r_[shuffled[outcome[shuffled]][:2], shuffled[~outcome[shuffled]][:2]]
     rows = np.union1d(shuffled[:MAX_TRAINING_ROWS], rare)
     design = Design(features.iloc[rows])
-    model = fit_model(learner, "none", Training(design.rows(), outcome[rows]), STREAMS)
+    training = Training(design.rows(), outcome[rows])
+    model = fit_model(narrowed(learner, training), "none", training, STREAMS)
     types = {name: kind for name, kind in features.dtypes.items() if isinstance(kind, pd.CategoricalDtype)}
 
     def predict(table: pd.DataFrame) -> Floats:

@@ -32,7 +32,7 @@ class _InputsOnDemand:
         from cldd_core.settings import Settings
         from cldd_core.store.database import Database
 
-        return StoredInputs(Database(Settings().resolved_database_url()))
+        return StoredInputs(Database(Settings().resolved_database_url()), runtime.identity())
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stored, name)

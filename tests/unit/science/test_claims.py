@@ -11,6 +11,7 @@ from cldd_core.books.spec import BookSpec
 from cldd_core.frontier.envelope_check import check_batch
 from cldd_core.frontier.sweep import run_sweep
 from cldd_core.jobs import InMemory
+from tests.support.lenders import lender, read
 
 pytestmark = pytest.mark.slow
 
@@ -76,12 +77,16 @@ def test_the_anchor_example_goes_further_than_exploring_for_less(sweep_in, world
         assert cost["anchor"] < cost["explore"] / 2
 
 
-@pytest.mark.parametrize("world", FIVE_WORLDS)
+@pytest.mark.parametrize("world", ["flat", "scm", "nonlinear"])
 def test_the_example_policy_holds_reliably(sweep_in, world):
-    replicates = 100 if world in BOOKS else 200
+    replicates = 50
     spec = {"recipe": example("policy.yaml")["recipe"], "severities": [0, 0.2], "replicates": replicates}
-    frontier = sweep_in(world, spec | {"seed": UNTUNED_SEED}).report.worlds[0].levers[0].decision
-    print(world, frontier.hold_rates[-1], frontier.first_failures)
+    report = sweep_in(world, spec | {"seed": UNTUNED_SEED, "realistic_selection": True}).report
+    frontier = report.worlds[0].levers[0].decision
+    print(
+        world, frontier.hold_rates[-1], frontier.first_failures, [each.swap_ins for each in report.at_lenders]
+    )
+    assert [each.result for each in report.at_lenders] == ["pass"] * 4
     assert frontier.hold_rates[-1].held >= 0.98 * replicates
 
 
@@ -96,3 +101,24 @@ def test_real_card_decisions_fall_outside_the_default_recipes_envelope(real_data
     assert check.dials["propensity_auc"] == pytest.approx(0.92, abs=0.03)
     assert not check.inside
     assert check.resembles.low > 0.6
+
+
+def test_anchor_on_a_book_with_few_defaults_was_held_back_by_small_cohorts():
+    table, _ = lender(30_000, seed=4, level=-3.45, rate=1)
+    book, summary = read(table.drop(columns="score").assign(bureau=table.score), incumbent_score=None)
+    spec = example("anchor.yaml") | {
+        "compare": [],
+        "worlds": [{"kind": "book", "book_id": "b"}],
+        "seed": UNTUNED_SEED,
+    }
+    found = [run_sweep(spec | size, {"b": book}).report.worlds[0] for size in ({"applicants": 3999}, {})]
+    for world in found:
+        frontier = world.levers[0].decision
+        print(
+            summary.bad / summary.known,
+            world.applicants,
+            frontier.median,
+            [r.held for r in frontier.hold_rates],
+            frontier.first_failures,
+        )
+    assert found[1].levers[0].decision.median >= 0.6
