@@ -63,6 +63,7 @@ class SklearnGbm(Learner):
         )
         with warnings.catch_warnings():
             warnings.resetwarnings()  # it installs every filter again for each column that it bins
+            warnings.simplefilter("default")
             trees.fit(columns, training.bad, sample_weight=training.weight)
 
         def predict(rows: Rows) -> Floats:
