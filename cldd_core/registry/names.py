@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from cldd_core.books.spelling import tidy
 from cldd_core.errors import NotFound, Tampered
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.frames import frame_records
@@ -27,6 +28,17 @@ def give(db: Database, caller: Caller, record_id: str, name: str) -> None:
         team = caller.fetch(tx, sa.select(_NAMEABLE[what].c.team), what, record_id).team
         if _given(tx, record_id) != name:
             caller.record(tx, NAMED, record_id, team, name=name)
+
+
+def after_file(db: Database, caller: Caller, book_id: str, file_name: str | None) -> None:
+    """Name a new book after its file. A client that sends a table from memory gives no real file name."""
+    if (name := of_file(file_name)) and Names(db, caller).given(book_id) is None:
+        give(db, caller, book_id, name)
+
+
+def of_file(file_name: str | None) -> str | None:
+    stem, dot, _ = (file_name or "").removesuffix(".gz").rpartition(".")
+    return tidy(stem)[:200] if dot else None
 
 
 class Names:
@@ -79,7 +91,7 @@ class Names:
         unnamed = (
             f"{words.plural(added.get('rows', 0), 'row')} added {words.day(as_datetime(row.created_at))}"
         )
-        return _given(tx, book_id) or added.get("name") or unnamed
+        return _given(tx, book_id) or unnamed
 
     def _frame(self, tx: sa.Connection, frame_id: str) -> str:
         frame = frame_records.find(tx, frame_id).frozen

@@ -57,7 +57,7 @@ def add_book(visit: Visit) -> Form[Any]:
             "Add this book",
             add,
             "/books",
-            initial={"name": upload and (upload.filename or "").rsplit(".", 1)[0][:200]},
+            initial={"name": upload and names.of_file(upload.filename)},
             warning="A book is kept for good, and your team cannot be tested on a holdout that shares its "
             "loans.",
             preview=lambda given: [
