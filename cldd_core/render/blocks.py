@@ -159,4 +159,4 @@ class Page:
     """The ID of the policy that it judges. Its name heads the page."""
     next_step: str = ""
     limits: Sequence[str] = ()
-    """What is not claimed, in everyday words. With these, `not_claimed` is set apart as technical notes."""
+    """What is not claimed, in everyday words. With these, `not_claimed` and `assumptions` are folded."""

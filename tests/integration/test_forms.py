@@ -2,7 +2,10 @@
 
 import pytest
 from playwright.sync_api import expect
+from skl2onnx import to_onnx
+from sklearn.linear_model import LogisticRegression
 
+from cldd_core.canonical import digest
 from cldd_core.frontier.spec import Sweep
 from cldd_core.gate.standard import Standard
 from tests.support.browser import behind_proxy, check_page, chromium, listening, watched_tab
@@ -55,6 +58,20 @@ def test_a_holdouts_check_points_at_the_tick_that_confirms_what_it_doubts(servic
     assert ok(validator.get("/v1/frames")) == []
     visitor.post("/frames/new", data=form_of(checked), files=file)
     assert ok(validator.get("/v1/frames"))[0]["manifest"]["criteria"]["max_risk"] == 0.05
+
+
+def test_an_onnx_model_is_uploaded_with_its_policy_and_a_copy_keeps_it(service):
+    user = service.user()
+    visitor, sample = signed_in(service, user), loans(rows=60)[["income"]].astype("float32")
+    fitted = LogisticRegression().fit(sample.to_numpy(), (sample.income < 30).astype(int))
+    model = to_onnx(fitted, sample.to_numpy(), options={"zipmap": False}).SerializeToString()
+    scored = as_file(sample.assign(pd=fitted.predict_proba(sample.to_numpy())[:, 1]))["file"]
+    files = {"checkpoint.onnx.digest": ("m.onnx", model), "checkpoint.onnx.sample_digest": ("s.csv", scored)}
+    form = form_of(visitor.get("/policies/new")) | {"name": "net", "checkpoint": "onnx"}
+    added = visitor.post("/policies/new", data=form | {"checkpoint.onnx.inputs": "income"}, files=files)
+    copying = f"/policies/new?like={added.url.path.rpartition('/')[2]}"
+    assert "net (copy)" in visitor.post(copying, data=form_of(visitor.get(copying))).text
+    assert [each["checkpoint"]["digest"] for each in ok(user.get("/v1/policies"))] == [digest(model)] * 2
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ def _form(name: str, spec: type[BaseModel], start: Callable[[Any], Job]) -> Form
 
 
 def _start(visit: Visit, asked: kinds.Request, request: Any) -> Job:
-    visit.store(*visit.entered.by_digest)
+    visit.store_files()
     if asked.use_case:
         job: Job = resolve_name(asked.use_case)(visit.db, visit.caller, request)
         return job

@@ -2,6 +2,8 @@
 
 import re
 
+from cldd_core.policies.checkpoint import Decision
+from cldd_core.render import words
 from cldd_core.render.validation.summary import HOLDS
 
 _ACTIONS = {
@@ -53,12 +55,7 @@ SIGN_OFFS = {
     "overruled": "It was overruled.",
 }
 JOB_STATES = {"running": "Running", "sealed": "Finished", "failed": "Failed", "cancelled": "Cancelled"}
-FACTS = {
-    "Learner": "Type of model",
-    "Lever": "Reject inference",
-    "Checkpoint": "Trained model",
-    "Decision": "Cutoff",
-}
+FACTS = {"Learner": "Type of model", "Lever": "Reject inference", "Checkpoint": "Trained model"}
 
 _TOKEN = re.compile(r"(?:(.*) \()?token_([0-9a-f]+)\)?")
 
@@ -69,6 +66,16 @@ def hold(code: str) -> str:
 
 def action(name: str) -> str:
     return _ACTIONS.get(name) or re.sub(r"[._-]", " ", name).replace("submitted", "started").capitalize()
+
+
+def cutoff(rule: Decision) -> str:
+    return words.sentences(
+        f"Accept at a score of {rule.cutoff_points:g} or safer."
+        if rule.accept_at_or_below is None
+        else f"Accept at a PD of {words.limit(rule.accept_at_or_below)} or below.",
+        f"Review those up to {words.limit(rule.review.up_to)}." if rule.review else None,
+        f"It has another cutoff for {words.plural(len(rule.routes), 'segment')}." if rule.routes else None,
+    )
 
 
 def without_ids(sentence: str) -> str:

@@ -97,8 +97,8 @@ def add_policy(visit: Visit) -> Form[Any]:
             initial["decision"] = decision | {"accept_at_or_below": _share(cutoff), "cutoff_points": None}
 
     def add(policy: Policy) -> str:
-        if policy.checkpoint and policy.checkpoint.kind == "onnx":
-            visit.store(policy.checkpoint.digest, policy.checkpoint.sample_digest)
+        if policy.checkpoint and policy.checkpoint.kind != "scores":  # that one's file is only fingerprinted
+            visit.store_files()
         return steps.address(f"/policies/{policies.add(db, caller, policy).id}", book=visit.query.get("book"))
 
     return Form(

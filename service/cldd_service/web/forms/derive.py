@@ -55,8 +55,9 @@ class Deriving:
         common["nullable"] = NoneType in types
         types = [each for each in types if each is not NoneType]
         control = next((c for key, c in self.controls.items() if path.endswith(f".{key}")), None)
-        if isinstance(control, type) and issubclass(control, Field):
-            return control(**common)
+        if isinstance(control, type):
+            chosen: Field = control(**common)
+            return chosen
         item = _item_of(types[0]) if len(types) == 1 else None
         if (options := control() if callable(control) else control) is None:
             options = _literals(alternatives(item) if item else types)

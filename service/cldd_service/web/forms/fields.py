@@ -204,11 +204,11 @@ class Structured(Field):
         reader = YAML(typ="safe", pure=True)
         try:
             # A few aliases can stand for billions of values.
-            if any(getattr(event, "anchor", None) for event in reader.parse(text)):
-                raise ValueError("Write each value out, with no YAML anchors.")
-            return YAML(typ="safe", pure=True).load(text)
-        except YAMLError, RecursionError, TypeError:
+            if not any(getattr(event, "anchor", None) for event in reader.parse(text)):
+                return json.loads(json.dumps(reader.load(text), default=str, allow_nan=False))
+        except YAMLError, RecursionError, TypeError, ValueError:
             raise ValueError("Write it as `name: value`, one to a line.") from None
+        raise ValueError("Write each value out, with no YAML anchors.")
 
 
 class File(Field):

@@ -28,6 +28,10 @@ COMMON = {
     "policy_id": main("Policy"),
     "frame_id": main("Holdout"),
     "standard": main("Standard"),
+    "digest": main("The model's file", "Up to 128 MiB."),
+    "sample_digest": main("Sample file", "Some inputs with your own scores, which it must reproduce."),
+    "inputs": Label("Its inputs, in order", "One to a line."),
+    "bad_class": Label("The class that means default", ""),
     "reason": main("Reason", "It goes in the ledger."),
     "recipe": main("Recipe", "How the model is built."),
     "replicates": Label("Simulations", "More give a tighter answer, and take longer."),
@@ -129,10 +133,7 @@ SPECS: dict[str, dict[str, Label]] = {
         "scale": main("What its score means", ""),
     },
     "ScoresCheckpoint": {"digest": main("The model's file", "Only its fingerprint is kept.")},
-    "OnnxCheckpoint": {
-        "digest": main("ONNX file", "Up to 128 MiB."),
-        "sample_digest": main("Sample file", "Some inputs with your own scores, which it must reproduce."),
-    },
+    "OnnxCheckpoint": _in_order("digest", "sample_digest"),
     "ScorecardCheckpoint": {
         "characteristics": main(
             "Points",

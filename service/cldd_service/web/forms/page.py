@@ -70,12 +70,10 @@ class Visit:
             ]
             return use_case(self.db, self.caller, *given)
 
-    def store(self, *digests: str | None) -> None:
-        """Store the uploads that a spec names by these digests."""
-        for digest in digests:
-            if upload := self.entered.by_digest.get(digest or ""):
-                upload.file.seek(0)
-                artifacts.add(self.db, self.caller, upload.file.read(MAX_ARTIFACT_BYTES + 1))
+    def store_files(self) -> None:
+        """Store the uploads that the spec names by their digests."""
+        for upload in self.entered.by_digest.values():
+            artifacts.add(self.db, self.caller, upload.file.read(MAX_ARTIFACT_BYTES + 1))
 
 
 @dataclass(frozen=True)

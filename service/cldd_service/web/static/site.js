@@ -55,8 +55,7 @@ async function send(form, button) {
       Object.assign(document.createElement("a"), { href: URL.createObjectURL(answer.response), download: fileName }).click();
       status.textContent = `Done. The answer was downloaded as ${fileName}.`;
     } else if (answer.status === 204) {
-      status.textContent = "";
-      location.assign(answer.getResponseHeader("Location"));
+      return location.assign(answer.getResponseHeader("Location")); // it stays busy, so it is not sent twice
     } else if (answer.status === 200 || page.querySelector("[data-in-place]")) {
       showInPlace(page);
     } else if (answer.status === 401) {
@@ -68,7 +67,13 @@ async function send(form, button) {
   } catch {
     status.textContent = "It could not be sent. Check the connection and the file, and try again.";
   }
+  settle(form, status.textContent);
+}
+
+function settle(form, message) {
+  const [bar, status] = form.querySelector(".sending").children;
   bar.hidden = true;
+  status.textContent = message;
   delete form.dataset.sending;
 }
 
@@ -108,7 +113,12 @@ document.addEventListener("change", ({ target }) => {
   if (target.type === "file") target.form.querySelector("[value=restart]")?.click();
   if (target.form?.id === "compared") carryTicks(target.form);
 });
-addEventListener("pageshow", showWhatApplies);
+addEventListener("pageshow", ({ persisted }) => {
+  showWhatApplies();
+  if (!persisted) return;
+  leaving = false;
+  for (const form of all("[data-sending]")) settle(form, "");
+});
 
 // Ticked policies stay ticked on the other pages of their list, and through a search.
 function carryTicks(form) {
