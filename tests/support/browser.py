@@ -78,7 +78,7 @@ _CUT_OFF = """[document.documentElement, ...document.querySelectorAll('main *')]
     .filter((part) => !part.closest('svg, input, select, textarea, progress, .unseen'))
     .filter((part) => part.clientWidth && part.scrollWidth > part.clientWidth + 1)
     .filter((part) => part === document.documentElement || getComputedStyle(part).overflowX !== 'visible')
-    .map((part) => part.outerHTML.slice(0, 200))"""
+    .map((part) => part.outerHTML.replace(/\\s+/g, ' ').slice(0, 300))"""
 _WATCH_FOCUS = """() => {
     const controls = document.querySelectorAll('a[href], button, input, select, textarea, summary');
     window.unreached = new Set([...controls].filter((each) => each.checkVisibility() && !each.disabled));
@@ -115,16 +115,17 @@ def check_page(tab, name):
     folded = tab.evaluate_handle("[...document.querySelectorAll('details:not([open])')]")
     for _ in range(tab.evaluate(_WATCH_FOCUS) + 2):
         tab.keyboard.press("Tab")
-    assert tab.evaluate("[...unreached].map((each) => each.outerHTML)") == [], name
+    faults = {"not reached by Tab": tab.evaluate("[...unreached].map((each) => each.outerHTML)")}
     tab.evaluate(_UNFOLD)
-    assert cut_off(tab) == [], name
+    faults["cut off"] = cut_off(tab)
     tab.set_viewport_size(PHONE)
-    assert cut_off(tab) == [], name
-    assert smallest_text(tab) >= 11, name
+    faults["cut off on a phone"] = cut_off(tab)
+    faults["too small on a phone"] = (size := smallest_text(tab)) < 11 and size
     found = Axe().run(tab).response["violations"]
-    assert [(each["id"], each["nodes"][0]["html"][:200]) for each in found] == [], name
+    faults["axe"] = [(each["id"], each["nodes"][0]["html"][:200]) for each in found]
     tab.set_viewport_size(DESK)
     folded.evaluate("(folds) => folds.forEach((fold) => (fold.open = false))")
+    assert not any(faults.values()), f"{name}: {faults}"
 
 
 class Reader:
