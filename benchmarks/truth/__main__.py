@@ -38,7 +38,7 @@ def run(cldd: Client, case: Case) -> Iterator[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--books", nargs="+", choices=books.SOURCES, default=list(books.SOURCES))
+    parser.add_argument("--books", nargs="+", choices=books.SOURCES, default=["cards", "taiwan"])
     parser.add_argument("--seed", type=int, default=2028)
     parser.add_argument(
         "--rows", type=Path, help="Keep every row in this file, and carry on from those in it."
