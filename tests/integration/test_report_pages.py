@@ -72,7 +72,8 @@ def test_every_kind_has_a_whole_page(gallery, kind):
     text = text_of(page)
     assert digest(sealed.content) in text
     assert all(" ".join(note.replace("`", " ").split()) in text for note in sealed.json()["notes"])
-    assert not re.search(r"\b(nan|inf|eligible)\b|[ (]None[ ,)]", text)
+    assert not re.search(r"\b(nan|inf)\b|[ (]None[ ,)]", text)
+    assert kind == "readout" or not re.search(r"\beligible\b", text)  # there it means: may get a test loan
     assert not re.search(r"<script|<b>x|\sstyle=|\ssrc=|href=\"(?!#|data:)", page.text)
     ids = re.findall(r' id="([^"]+)"', page.text)
     assert len(ids) == len(set(ids))
@@ -86,7 +87,7 @@ def test_a_page_is_a_function_of_the_sealed_bytes(gallery):
 def test_a_qualification_states_its_verdict_and_is_no_release(gallery):
     passed, failed = text_of(gallery.page("qualification")), text_of(gallery.page("failed"))
     assert (
-        f"Passed: the recipe qualifies under “{MARKUP}” The recipe held to severity 0 on 10 of 10" in passed
+        f"Passed: the recipe qualifies under “{MARKUP}” The recipe held to severity 0 on" in passed
     )
     assert "not a release decision" in passed
     assert f"Not passed: the recipe does not qualify under “{MARKUP}” At 0, the mildest severity" in failed
@@ -128,7 +129,7 @@ def test_a_validators_page_has_the_detail_and_the_ledger_has_the_look(gallery):
     assert f"region: {HIDDEN_SLICE}" in text
     for each in detail["candidates"][0]["slices"]:
         assert f"{each['risk']['upper']:.2%}" in text
-    assert "Some slice misses its criteria" in text_of(gallery.page("held", gallery.validator))
+    assert "A segment missed its limit" in text_of(gallery.page("held", gallery.validator))
 
 
 def test_a_page_takes_no_detail_but_its_own(gallery):

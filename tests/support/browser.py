@@ -71,6 +71,7 @@ def watched_tab(browser, home):
     assert faults == []
 
 
+_TOP = {"x": 0, "y": 0, "height": 6000}
 PHONE, DESK = {"width": 360, "height": 740}, {"width": 1366, "height": 900}
 # A chart's table of figures stays folded: it is long, and is drawn like every other table.
 _UNFOLD = "document.querySelectorAll('details:not(.chart details)').forEach((fold) => (fold.open = true))"
@@ -111,7 +112,7 @@ def check_page(tab, name):
     if folder := os.environ.get("CLDD_SCREENSHOTS"):
         for width, size in (("phone", PHONE), ("desk", DESK)):
             tab.set_viewport_size(size)
-            tab.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
+            tab.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True, clip=size | _TOP)
     folded = tab.evaluate_handle("[...document.querySelectorAll('details:not([open])')]")
     for _ in range(tab.evaluate(_WATCH_FOCUS) + 2):
         tab.keyboard.press("Tab")
