@@ -79,6 +79,9 @@ def _pds(
     """None if the policy's recipe is to be cross-fitted."""
     id_name = next((column.name for column in summary.columns if column.role == "id"), "")
     model = policy.checkpoint if policy else None
+    if policy and request.scores and not model:
+        detail = "The policy has no trained model that these scores could be from."
+        raise BadInput(detail, field="scores", remedy="Give the scores or the policy, not both.")
     if (
         policy
         and model
