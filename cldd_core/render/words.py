@@ -5,6 +5,8 @@ from datetime import UTC, date, datetime
 
 from pydantic_core import to_jsonable_python
 
+from cldd_core.kinds import KINDS
+
 UNDEFINED = "\N{EM DASH}"
 
 
@@ -86,7 +88,8 @@ def period(first: date, last: date) -> str:
 
 def kind(name: str) -> str:
     """A kind of job, as a heading."""
-    return name.replace("-", " ").capitalize()
+    request = KINDS[name].request if name in KINDS else None
+    return name.replace("-", " ").capitalize() + " study" * bool(request and request.name == "study")
 
 
 def settings(spec: object, path: str = "") -> Iterator[tuple[str, str]]:

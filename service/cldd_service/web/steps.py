@@ -35,9 +35,8 @@ def at_gate(
     policy: StoredPolicy, standard: Standard, answer: GateAnswer, live: list[Promotion]
 ) -> Iterator[Step]:
     under = {"standard": standard.name}
-    if any((record.policy_id, record.slot) == (policy.id, standard.slot) for record in live):
-        yield Step("Roll back", address(f"/policies/{policy.id}/rollback", **under), Permission.PROMOTE)
-    elif answer.eligible:
+    is_live = any((record.policy_id, record.slot) == (policy.id, standard.slot) for record in live)
+    if answer.eligible and not is_live:
         yield Step("Promote", address(f"/policies/{policy.id}/promote", **under), Permission.PROMOTE)
     if standard.frontier and policy.recipe and "frontier" not in answer.evidence:
         yield Step("Qualify", job("qualification", policy_id=policy.id, **under))
@@ -48,3 +47,5 @@ def at_gate(
         if set(answer.reasons) - {reasons.NO_REPORT, reasons.SIGN_OFF}:
             yield changed_copy(policy.id)
         yield Step("Validation report", address(f"/policies/{policy.id}/report", **under), None)
+    if is_live:
+        yield Step("Roll back", address(f"/policies/{policy.id}/rollback", **under), Permission.PROMOTE)

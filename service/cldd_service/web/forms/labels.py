@@ -246,7 +246,7 @@ SPECS: dict[str, dict[str, Label]] = {
         "columns": main("What the columns mean", ""),
         **_in_order("bad", "good", "unresolved", "funded_values"),
         "features": main(
-            "Columns that a model may read", "Teams can download these. Tick none that tell outcomes."
+            "Columns that a model may read", "Teams can download these. None may tell an outcome."
         ),
         **_in_order("as_of", "outcome_window_days"),
         "outcomes_final": main("These outcomes are final", "For a file with no decision dates."),
