@@ -77,7 +77,7 @@ PHONE, DESK = {"width": 360, "height": 740}, {"width": 1366, "height": 900}
 _UNFOLD = "document.querySelectorAll('details:not(.chart details)').forEach((fold) => (fold.open = true))"
 _CUT_OFF = """[document.documentElement, ...document.querySelectorAll('main *')]
     .filter((part) => !part.closest('svg, input, select, textarea, progress, .unseen'))
-    .filter((part) => part.clientWidth && part.scrollWidth > part.clientWidth + 1)
+    .filter((part) => part.checkVisibility() && part.clientWidth && part.scrollWidth > part.clientWidth + 1)
     .filter((part) => part === document.documentElement || getComputedStyle(part).overflowX !== 'visible')
     .map((part) => part.outerHTML.replace(/\\s+/g, ' ').slice(0, 300))"""
 _WATCH_FOCUS = """() => {
