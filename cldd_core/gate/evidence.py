@@ -115,6 +115,7 @@ class Evidence:
     standard: Standard
     qualification: Qualification | Missing | None = None
     holdout: Holdout | Missing | None = None
+    red_monitors: tuple[str, ...] = ()
 
     @property
     def frame_state(self) -> Holdout | None:

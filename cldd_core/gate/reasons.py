@@ -211,4 +211,10 @@ RANKING = reason(
     "Its PDs do not put bad loans above good ones well enough.",
     "Check that a higher PD means a riskier loan, and that each score is on its own row.",
 )
+MONITORING = reason(
+    "hold:monitoring",
+    "The policy's monitor is red.",
+    "`cldd monitor show` says why. A validator can record a reason to go on, with `cldd monitor clear`.",
+    lambda evidence: evidence.red_monitors,
+)
 UNDISCLOSED = reason("hold", "It did not pass. The frame has several looks, so only validators see why.")

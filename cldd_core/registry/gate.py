@@ -25,6 +25,7 @@ from cldd_core.registry import jobs, live, policies, reports, standards
 from cldd_core.registry.access import Caller
 from cldd_core.registry.frames import candidates, frame_records
 from cldd_core.registry.frontier import qualifications
+from cldd_core.registry.monitors.holds import red_monitors
 from cldd_core.registry.standards import Published
 from cldd_core.store import ledger
 from cldd_core.store.database import Database
@@ -54,7 +55,8 @@ def gather(tx: sa.Connection, caller: Caller, policy: StoredPolicy, standard: Pu
         holdout = _holdout(tx, caller, policy, spec.holdout) if spec.holdout else None
     except Tampered as error:
         holdout = Missing(str(error))
-    return Evidence(policy, spec, _qualification(tx, policy, standard) if spec.frontier else None, holdout)
+    qualification = _qualification(tx, policy, standard) if spec.frontier else None
+    return Evidence(policy, spec, qualification, holdout, tuple(red_monitors(tx, policy)))
 
 
 def _qualification(tx: sa.Connection, policy: StoredPolicy, standard: Published) -> Qualification | Missing:

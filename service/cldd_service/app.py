@@ -21,6 +21,7 @@ from cldd_service.api import (
     health,
     jobs,
     ledger,
+    monitors,
     policies,
     problems,
     reports,
@@ -29,6 +30,7 @@ from cldd_service.api import (
 from cldd_service.api.context import Service
 from cldd_service.api.edge import Edge
 from cldd_service.api.metrics import Metrics
+from cldd_worker import webhooks
 from cldd_worker.dispatcher import Dispatcher, driver_for
 
 MAX_REQUEST_BYTES = 2**20  # routes that take a file set their own
@@ -54,7 +56,7 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with dispatcher.running(driver_for(db, settings)):
+        with dispatcher.running(driver_for(db, settings)), webhooks.delivering(db):
             yield
         db.close()
 
@@ -78,6 +80,7 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
         frames,
         evaluations,
         gate,
+        monitors,
         ledger,
         tokens,
         health,

@@ -1,0 +1,1 @@
+"""Watching a live model as its outcomes arrive."""

@@ -1,0 +1,1 @@
+"""Monitors: adding, updating and clearing them."""

@@ -1,0 +1,3 @@
+from cldd_service.api.context import guarded_router
+
+router = guarded_router("monitors")
