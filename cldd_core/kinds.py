@@ -28,7 +28,8 @@ class Kind(NamedTuple):
     job: str
     page: str
     """A function of the report, and of its detail if there is one, that gives a `Page`."""
-    request: Request
+    request: Request | None
+    """None for a job that only a route of its own starts."""
 
 
 def _study(name: str) -> Kind:
@@ -95,9 +96,10 @@ KINDS = {
             "cldd_core.registry.thresholds:submit",
         ),
     ),
+    "monitor": Kind("cldd_core.monitors.job:MONITOR", "cldd_core.render.monitors:monitor", None),
     **{name: _study(name) for name in ("counterfactual", "feedback", "surface", "maturity", "fidelity")},
 }
-REQUESTS = {kind.request.name: kind.request for kind in KINDS.values()}
+REQUESTS = {kind.request.name: kind.request for kind in KINDS.values() if kind.request}
 
 
 def job_kind(name: str) -> JobKind[Any, Any, Any, Any]:

@@ -6,13 +6,14 @@ from cldd_core.client.evaluations import EvaluationCalls
 from cldd_core.client.frames import FrameCalls
 from cldd_core.client.frontier import FrontierCalls
 from cldd_core.client.gate import GateCalls
+from cldd_core.client.monitors import MonitorCalls
 from cldd_core.client.records import RecordCalls
 from cldd_core.client.report import Report
 
 __all__ = ["Client", "Report", "recipe_from"]
 
 
-class Client(EvaluationCalls, BookCalls, FrontierCalls, FrameCalls, GateCalls, RecordCalls):
+class Client(EvaluationCalls, BookCalls, FrontierCalls, FrameCalls, GateCalls, MonitorCalls, RecordCalls):
     """One method for each thing that a user asks of the service. Errors are those of `cldd_core.errors`.
 
     Wherever an ID is wanted, the object that has it will do. A table is a DataFrame or a file's path.

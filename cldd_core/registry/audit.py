@@ -15,7 +15,8 @@ from cldd_core.records.ledger import Head, LedgerEntry, LedgerPage, Verification
 from cldd_core.registry import live, standards
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.frames import candidates, frame_records
-from cldd_core.store import blobs, events, holdout_tables, ledger, tables
+from cldd_core.registry.monitors import monitor_records
+from cldd_core.store import blobs, events, holdout_tables, ledger, monitor_tables, tables
 from cldd_core.store.database import Database
 from cldd_core.store.sealed import PARTS, SEALED
 
@@ -51,6 +52,8 @@ EVIDENCE: list[tuple[sa.Table, str, Callable[[Any, dict[str, Any]], bool]]] = [
     (holdout_tables.frames, frame_records.ADDED, frame_records.matches),
     (holdout_tables.candidates, candidates.REGISTERED, candidates.matches),
     (holdout_tables.promotions, live.RECORDED, live.matches),
+    (monitor_tables.monitors, monitor_records.ADDED, monitor_records.matches),
+    (monitor_tables.monitor_updates, monitor_records.UPDATED, monitor_records.update_matches),
 ]
 
 
@@ -158,7 +161,7 @@ def _blob_keys(tx: sa.Connection) -> list[str]:
         with suppress(Tampered):  # The chain check reports the altered entry.
             labelled = events.last(tx, frame_id, frame_records.LABELLED)
             keys.update(labelled["labels"]["blobs"] if labelled else [])
-    return sorted(keys)
+    return sorted(keys | monitor_records.blob_keys(tx))
 
 
 def _chain_faults(

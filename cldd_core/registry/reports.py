@@ -7,7 +7,7 @@ from cldd_core.frames.spec import Scope
 from cldd_core.records.job import Job
 from cldd_core.registry import jobs
 from cldd_core.registry.access import Caller
-from cldd_core.registry.frames import frame_records
+from cldd_core.registry.frames import frame_records, monitored
 from cldd_core.store import events, ledger
 from cldd_core.store.database import Database
 from cldd_core.store.sealed import Sealed, load_report
@@ -55,6 +55,8 @@ def read_facts(evaluation: dict[str, Any]) -> dict[str, object]:
 
 def _served(db: Database, caller: Caller, job: Job, part: str) -> Sealed:
     require_sealed(job)
+    if job.kind == "monitor":
+        monitored.admit(db, caller, job.report_id)
     with db.read() as tx:
         sealed = load_report(tx, job.report_id, part)
         evaluation = load_report(tx, job.report_id).document() if job.kind == "evaluation" else None

@@ -26,6 +26,7 @@ from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.frames import frame_records, looks, status
 from cldd_core.registry.frames.frame_records import ADDED, LABELLED, Labelling, Record
 from cldd_core.registry.frames.rows import load, rows_of
+from cldd_core.registry.frames.screening import FrameScreen
 from cldd_core.store import blobs, holdout_tables, ledger
 from cldd_core.store.database import Database
 from cldd_core.store.secret import read_secret
@@ -47,8 +48,9 @@ def preview(db: Database, caller: Caller, file: Path, manifest: Manifest) -> Fra
     caller.require(Permission.GOVERN)
     draft = _read(db, file, manifest, None)
     problems: list[CLDDError] = [*draft.problems]
+    (screen := FrameScreen(db, draft.frame, manifest)).check()
     with db.read() as tx:
-        stored = frame_records.every_id(tx)
+        stored, monitored = frame_records.every_id(tx), screen.notes(tx)
     try:
         require_new_loans(db, draft.frame, manifest, [] if draft.id in stored else stored)
     except Conflict as reused:
@@ -60,7 +62,7 @@ def preview(db: Database, caller: Caller, file: Path, manifest: Manifest) -> Fra
         problems=[
             FrameProblem(field=each.field, detail=each.detail, remedy=each.remedy) for each in problems
         ],
-        notes=[*draft.labels.notes, *draft.obstacles],
+        notes=[*draft.labels.notes, *draft.obstacles, *monitored],
     )
 
 
@@ -71,20 +73,22 @@ def add(
     caller.require(Permission.GOVERN)
     replaced = replacing.frozen.id if replacing else None
     draft = _read(db, file, manifest, replaced)
-    checked, content = {replaced}, b""
-    while True:  # until no frame has been added during the checks
+    checked, content, screen = {replaced}, b"", FrameScreen(db, draft.frame, manifest)
+    while True:  # until no frame or monitor's update has been added during the checks
         with ledger.locked(db) as tx:
             if draft.id in (stored := frame_records.every_id(tx)):
                 break
             if replaced:
                 _require_replaceable(tx, replaced)
             unchecked = [each for each in stored if each not in checked]
-            if content and not unchecked:
+            if content and not unchecked and screen.is_current(tx):
                 _store(tx, caller, draft, manifest, content, replaced)
+                screen.record(tx, caller, draft.id)
                 break
         frame_checks.refuse(draft.problems)
         require_new_loans(db, draft.frame, manifest, unchecked)
         checked.update(unchecked)
+        screen.check()
         if not content:
             blobs.stage(db, content := storage.to_bytes(draft.frame.as_book()))
     return status.get(db, caller, draft.id)
@@ -109,7 +113,7 @@ def require_new_loans(db: Database, frame: Frame, manifest: Manifest, earlier_id
 
 
 def _read(db: Database, file: Path, manifest: Manifest, replaced: str | None) -> _Draft:
-    _require_past(manifest.as_of)
+    require_past(manifest.as_of)
     secret = _secret(db)
     table = read_table(file, manifest, expect=[name for _, name in manifest.columns if name])
     (frame, first, written, good), notes = freezing.freeze(table, manifest, secret), table.notes
@@ -241,7 +245,7 @@ def _labelling(
 
 
 def _check_update(update: LabelUpdate, manifest: Manifest, before: Labelling) -> None:
-    _require_past(update.as_of)
+    require_past(update.as_of)
     if manifest.columns.decided_at and update.outcomes_final:
         raise BadInput(
             "This frame matures by its dates.", field="outcomes_final", remedy="Give `as_of` instead."
@@ -255,7 +259,7 @@ def _check_update(update: LabelUpdate, manifest: Manifest, before: Labelling) ->
         raise BadInput(detail, field="as_of", remedy="Give that day or a later one.")
 
 
-def _require_past(as_of: date | None) -> None:
+def require_past(as_of: date | None) -> None:
     if as_of and as_of > datetime.now(UTC).date() + timedelta(days=1):  # allow for time zones
         raise BadInput(f"{as_of} is in the future.", field="as_of", remedy="Give the day of the extract.")
 

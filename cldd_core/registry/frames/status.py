@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from cldd_core.canonical import digest_of
 from cldd_core.frames.spec import Exposures, Retirement, StoredFrame
 from cldd_core.registry.access import Caller, Permission
-from cldd_core.registry.frames import frame_records, looks
+from cldd_core.registry.frames import frame_records, looks, monitored
 from cldd_core.registry.frames.frame_records import Record
 from cldd_core.store import events, ledger
 from cldd_core.store.database import Database
@@ -67,7 +67,9 @@ def shown(tx: sa.Connection, caller: Caller, record: Record) -> StoredFrame:
         looks=frozen.manifest.looks,
         looks_spent=spent,
         looks_left=0 if record.unblinded else left,
-        notes=[*labels.notes, *record.obstacles, *_unaccepted(record)] if caller.oversees else [],
+        notes=[*labels.notes, *record.obstacles, *_unaccepted(record), *monitored.notes(tx, frozen.id)]
+        if caller.oversees
+        else [],
     )
 
 

@@ -45,10 +45,18 @@ class Metrics:
         yield GaugeMetricFamily("cldd_database_up", "1 if the database answered.", int(now is not None))
         if now is None:
             return
-        for name, meaning, by_state in (("jobs", "Jobs", now.jobs), ("units", "Queued units", now.units)):
-            family = GaugeMetricFamily(f"cldd_{name}", f"{meaning}, by state.", labels=["state"])
+        for name, meaning, label, by_state in (
+            ("jobs", "Jobs", "state", now.jobs),
+            ("units", "Queued units", "state", now.units),
+            ("monitors", "Monitors", "status", now.monitors),
+            ("webhook_messages", "Undelivered messages", "state", now.webhook_messages),
+        ):
+            family = GaugeMetricFamily(f"cldd_{name}", f"{meaning}, by {label}.", labels=[label])
             for state, count in by_state.items():
                 family.add_metric([state], count)
             yield family
         yield GaugeMetricFamily("cldd_oldest_running_job_seconds", "Its age.", now.oldest_running_seconds)
+        yield GaugeMetricFamily(
+            "cldd_stalest_monitor_seconds", "Since its last update.", now.stalest_monitor_seconds
+        )
         yield GaugeMetricFamily("cldd_ledger_entries", "The length of the ledger.", now.ledger_entries)
