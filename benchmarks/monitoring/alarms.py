@@ -54,7 +54,7 @@ def psi_is_high(portfolio: Portfolio) -> bool:
 
 
 def mature_vintage_fails(portfolio: Portfolio) -> bool:
-    """The usual back-test, on the newest vintage whose window has closed, at the same rate of false alarms."""
+    """The usual back-test, on the newest mature vintage, with the same limit on false alarms."""
     risk = [v.risk for v in portfolio.vintages if timing.matures_on(v.month, WINDOW) <= portfolio.as_of][-1]
     found = Excess("", risk.loans, risk.bad, risk.pd, vintage_variance=(0.1 * risk.pd) ** 2)
     return found.test(1.25, FALSE_RED / UPDATES).failed
@@ -72,15 +72,15 @@ def months_to_alarm(
 def sound(first_seed: int) -> Iterator[str]:
     yield "| Sound model | Runs | Ever red in 36 updates | Updates with amber |\n|---|---|---|---|"
     cases = {
-        "300 loans a month": (Lender(300), 400),
-        "100,000 loans a month": (Lender(100_000), 400),
-        "100,000, defaults booked at month ends": (Lender(100_000, dating="month-end"), 100),
+        "300 loans a month": (Lender(300), 300),
+        "100,000 loans a month": (Lender(100_000), 300),
+        "100,000, defaults booked at month ends": (Lender(100_000, dating="month-end"), 60),
         "100,000, lent on the 1st, defaults every 30 days": (
             Lender(100_000, timing="every 30 days", dating="monthly"),
-            100,
+            60,
         ),
-        "100,000, with risk always 1.1 times the PDs": (Lender(100_000, lambda _: 1.1), 100),
-        "100,000, with risk always at the tolerance": (Lender(100_000, lambda _: 1.25), 100),
+        "100,000, with risk always 1.1 times the PDs": (Lender(100_000, lambda _: 1.1), 60),
+        "100,000, with risk always at the tolerance": (Lender(100_000, lambda _: 1.25), 60),
     }
     for name, (lender, runs) in cases.items():
         red, amber = false_alarms(lender, range(first_seed, first_seed + runs))

@@ -1,4 +1,4 @@
-"""Thousands of monitored years, quickly: vintages' totals are drawn directly, and the real alarms judge them."""
+"""Many monitored years, quickly: vintages' totals are drawn directly, and the real alarms judge them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

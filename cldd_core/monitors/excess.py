@@ -7,7 +7,7 @@ from scipy.special import betainc, gammainc, gammaincinv
 
 from cldd_core.monitors.report import Calibration, RiskTest
 
-BEYOND_LIMIT = 0.01
+BEYOND_LIMIT = 0.025
 """The level at which a figure must be past its limit, once the sequential test shows that it is no noise."""
 
 

@@ -21,7 +21,8 @@ from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.stats.validation import Z_95
 
 FALSE_RED, UPDATES = 0.05, 36
-"""A sound model turns red at most this often in so many updates. Every test in each gets an equal share."""
+"""A sound model turns red at most this often in so many updates, each of which gets an equal share."""
+FOR_RISK, FOR_SWAP_INS, FOR_RANKING = 0.8, 0.1, 0.1
 RECENT_VINTAGES = (3, 6, 12, 24, 48, 96)
 RECENT_MONTHS = 6
 TIMING_SLACK = 0.03
@@ -75,10 +76,9 @@ class Outcomes:
                 last = int(among.sum())
         return {"all vintages": self.live, **found}
 
-    @cached_property
-    def alpha(self) -> float:
-        kinds = 3 if self.watch.spec.columns.swap_in else 2
-        return FALSE_RED / UPDATES / (kinds * len(self.windows) + 1)
+    def alpha(self, share: float) -> float:
+        """The level of each test of a kind: one for each window, and one for the last months."""
+        return share * FALSE_RED / UPDATES / (len(self.windows) + 1)
 
     def risk_tests(self) -> list[RiskTest]:
         # Swap-ins that a forecast covers answer to it, and not to their PDs.
@@ -86,13 +86,13 @@ class Outcomes:
         found = [self.so_far(name, totals, among) for name, among in self.windows.items()]
         if self.development.curve.learned:
             found.append(self.lately(RECENT_MONTHS, totals[1] + self._promised[1]))
-        return [each.test(self.watch.spec.limits.tolerance, self.alpha) for each in found]
+        return [each.test(self.watch.spec.limits.tolerance, self.alpha(FOR_RISK)) for each in found]
 
     def swap_in_tests(self) -> list[RiskTest]:
         promised = self.watch.promise is not None
         totals, limit = (self._promised, 1) if promised else (self.swap_ins, self.watch.spec.limits.tolerance)
         return [
-            self.so_far(f"swap-ins of {name}", totals, among).test(limit, self.alpha)
+            self.so_far(f"swap-ins of {name}", totals, among).test(limit, self.alpha(FOR_SWAP_INS))
             for name, among in self.windows.items()
             if totals[0] @ among
         ]
@@ -107,7 +107,7 @@ class Outcomes:
                 # The error of a model with no ranking, which is as a rule the largest.
                 error = max(1 / math.sqrt(3 * found.defaults), (found.high - found.low) / (2 * Z_95))
                 below, beyond = ndtr((found.gini - np.array([found.implied, limit])) / error)
-                failed = below < self.alpha and beyond < BEYOND_LIMIT
+                failed = below < self.alpha(FOR_RANKING) and beyond < BEYOND_LIMIT
                 yield RankingTest(**dict(found), limit=limit, failed=failed)
 
     @cached_property

@@ -2,6 +2,7 @@ from contextlib import closing
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support.monitoring import RED_MONTH, add_monitor, send
 from tests.support.service import TINY_SWEEP, InProcessService, User
 
 
@@ -30,6 +31,18 @@ def test_metrics_count_jobs_and_requests_without_naming_anyone(any_service):
         0,
     )
     assert not [private for private in (report_id, "secret-team") if private in admin.get("/metrics").text]
+
+
+def test_a_gauge_counts_monitors_by_their_latest_status_until_they_are_retired(any_service):
+    admin = any_service.user("admin")
+    worse, steady = add_monitor(admin, name="worse"), add_monitor(admin, name="steady")
+    for monitor, month in ((steady, 0), (worse, 0), (worse, RED_MONTH)):
+        send(admin, monitor, month)
+    now = scrape(admin)
+    assert [now["cldd_monitors", status] for status in ("green", "amber", "red")] == [1, 0, 1]
+    assert now["cldd_stalest_monitor_seconds",] > 0
+    admin.add(f"monitors/{worse}/retire", {"reason": "Replaced."})
+    assert scrape(admin)["cldd_monitors", "red"] == 0
 
 
 def test_the_scrapers_token_opens_the_metrics_and_nothing_else(service):

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from benchmarks.monitoring.lenders import COLUMNS, extract
+from tests.support.monitoring import BOOK, RED_MONTH, add_monitor, update
 from tests.support.service import CONSTANT, SOUND, TINY_SWEEP, quick_standard
 
 MARKUP, FORMULA = "<b>x</b>", "=1+1"
@@ -90,6 +92,7 @@ def fill(service):
     _add_frontiers(gallery, book)
     _add_studies(gallery, book)
     _add_holdout(gallery, book)
+    _add_monitor(gallery)
     return gallery
 
 
@@ -129,6 +132,15 @@ def _add_studies(gallery, book):
     }
     for kind, study in studies.items():
         gallery.run(kind, "studies", {"kind": kind, **study})
+
+
+def _add_monitor(gallery):
+    columns = COLUMNS | {"funded": "funded", "swap_in": "swapped", "days_past_due": "late"}
+    spec = {"name": MARKUP, "columns": columns, "features": ["ratio", MARKUP], "segments": [FORMULA]}
+    monitor = add_monitor(gallery.developer, cutoff=0.2, **spec)
+    rows = extract(BOOK, RED_MONTH).eval("swapped = pd > 0.15").eval("funded = pd < 0.25").assign(late=0)
+    rows[MARKUP] = rows[FORMULA] = rows.region.replace("west", MARKUP)
+    gallery.reports["monitor"] = update(gallery.service, gallery.developer, monitor, RED_MONTH, rows)["id"]
 
 
 def _add_holdout(gallery, book):
