@@ -12,18 +12,11 @@ from evidently.presets import DataDriftPreset
 table = pd.read_parquet(sys.argv[1])
 categories = list(table.select_dtypes(exclude="number"))
 kinds = DataDefinition(numerical_columns=list(table.select_dtypes("number")), categorical_columns=categories)
+started = time.process_time()
+halves = [Dataset.from_pandas(half, kinds) for half in (table[len(table) // 2 :], table[: len(table) // 2])]
 if sys.argv[2] == "time":
-    started = time.process_time()
-    halves = [
-        Dataset.from_pandas(half, kinds) for half in (table[len(table) // 2 :], table[: len(table) // 2])
-    ]
     Report([DataDriftPreset()]).run(*halves)
     print(time.process_time() - started)
 else:
-    halves = [
-        Dataset.from_pandas(half, kinds) for half in (table[len(table) // 2 :], table[: len(table) // 2])
-    ]
-    found = (
-        Report([ValueDrift(column=name, method="psi") for name in categories]).run(*halves).dict()["metrics"]
-    )
-    print(json.dumps({name: each["value"] for name, each in zip(categories, found, strict=True)}))
+    found = Report([ValueDrift(column=name, method="psi") for name in categories]).run(*halves).dict()
+    print(json.dumps({name: each["value"] for name, each in zip(categories, found["metrics"], strict=True)}))

@@ -1,6 +1,7 @@
 """The page of a monitor's update."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from cldd_core.monitors.report import Calibration, MonitorReport, RiskTest, Shift, VintageFigures
@@ -45,7 +46,8 @@ two_places = partial(words.number, places=2)
 
 def monitor(document: object) -> Page:
     report = MonitorReport.model_validate(document)
-    spec, overall, loans = report.request.watch.spec, report.calibration, report.loans
+    spec, loans = report.request.watch.spec, report.loans
+    overall = next((test for test in report.risk_tests if test.failed), report.calibration)
     raised = [HEADLINES.get(each.code, each.code) for each in report.alarms if each.level == report.status]
     quiet = "no alarm" if report.timing.learned else "no alarm, though it is early for outcomes"
     gini, scores = next(iter(report.ranking_tests), None), report.stability.scores
@@ -67,7 +69,7 @@ def monitor(document: object) -> Page:
             Figure(
                 "Defaults over expected" + ("" if report.timing.learned else ", at least"),
                 two_places(overall.ratio),
-                f"{overall.defaults:,} against {words.count(overall.expected)}",
+                f"{overall.defaults:,} against {words.count(overall.expected)}, in {overall.name}",
             ),
             Figure(
                 "Gini", two_places(gini.gini if gini else None), f"{gini.implied:.2f} implied" if gini else ""
@@ -121,6 +123,8 @@ def _outcomes(report: MonitorReport) -> Section:
     blocks: list[Block] = (
         [_risk_table("The tests of risk", "Loans of", report.risk_tests)] if vintages else []
     )
+    if blocks and report.request.watch.promise:
+        blocks = [replace(table, caption="Swap-ins are left out of the rows for vintages, and tested apart.")]
     if report.ranking_tests:
         blocks.append(_ranking_table(report))
     if curves:
@@ -281,7 +285,7 @@ def _loans(report: MonitorReport) -> Section:
         if (n := each.counts)
     ]
     counts = ["Funded", "Bad", "Bad later", "Good", "Open", "Of which overdue", "Vanished"]
-    caption = "A bad rate is given once every outcome is known. `rows.csv` has all the vintages."
+    caption = "A bad rate is given once every outcome is known. The CSV has all the vintages."
     return Section(
         "The loans",
         f"This file had {words.plural(changes.rows, 'row')}: {changes.new:,} new, "
