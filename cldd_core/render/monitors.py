@@ -120,11 +120,9 @@ def _outcomes(report: MonitorReport) -> Section:
             ("implied by the PDs", Point(_place(each), gini.implied)),
         )
     ]
-    blocks: list[Block] = (
-        [_risk_table("The tests of risk", "Loans of", report.risk_tests)] if vintages else []
-    )
-    if blocks and report.request.watch.promise:
-        blocks = [replace(table, caption="Swap-ins are left out of the rows for vintages, and tested apart.")]
+    apart = "Swap-ins are left out of the rows for vintages." if report.request.watch.promise else ""
+    tests = _risk_table("The tests of risk", "Loans of", report.risk_tests)
+    blocks: list[Block] = [replace(tests, caption=apart)]
     if report.ranking_tests:
         blocks.append(_ranking_table(report))
     if curves:
