@@ -85,8 +85,8 @@ def sound(first_seed: int) -> Iterator[str]:
     for name, (lender, runs) in cases.items():
         red, amber = false_alarms(lender, range(first_seed, first_seed + runs))
         yield f"| {name} | {runs} | {red:.1%} | {amber:.1%} |"
-    red, amber = false_alarms_from_files(300, range(first_seed, first_seed + 40))
-    yield f"| 300, from monthly files | 40 | {red:.1%} | {amber:.1%} |"
+    red, amber = false_alarms_from_files(300, range(first_seed, first_seed + 20))
+    yield f"| 300, from monthly files | 20 | {red:.1%} | {amber:.1%} |"
 
 
 def power(first_seed: int) -> Iterator[str]:

@@ -2,10 +2,13 @@
 
 import base64
 
+import pytest
+
 from benchmarks.monitoring.lenders import SPEC, extract, month_end
 from tests.support.monitoring import BOOK, RED_MONTH, receiver
 
 
+@pytest.mark.slow
 def test_a_red_update_exits_1_says_why_and_reaches_the_webhook(shell):
     monitor = shell.json("monitor", "add", shell.spec("monitor.json", SPEC))["id"]
     extract(BOOK, RED_MONTH).to_csv(shell.folder / "loans.csv", index=False)

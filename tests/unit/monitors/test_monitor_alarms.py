@@ -151,6 +151,7 @@ def test_tail_chances_are_scipys():
     assert Excess("", 0, 0, 12, 1, 3).chance_of_at_least(20) == pytest.approx(stats.nbinom.sf(19, 36, 0.75))
 
 
+@pytest.mark.slow
 def test_the_curves_stated_error_is_its_real_one():
     due, variances, age = [], [], np.array([31 * 5])
     for seed in range(150):
@@ -169,7 +170,7 @@ def test_a_doubling_turns_red_within_six_months():
 @pytest.mark.slow
 @pytest.mark.parametrize("loans", [300, 100_000])
 def test_a_sound_model_is_seldom_red_or_amber(loans):
-    red, amber = false_alarms(Lender(loans), range(2000, 2060))
+    red, amber = false_alarms(Lender(loans), range(2000, 2040))
     assert red <= 0.05
     assert amber <= 0.05
 

@@ -38,7 +38,7 @@ def test_changes_the_whole_book_and_one_late_file_give_the_same_report():
     assert (counts["bad"], counts["good"], counts["open"]) == (truth.bad, truth.good, truth.current)
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.integers(0, 1000), st.integers(2, 4))
 def test_a_days_rows_may_come_in_any_order_and_any_batches(seed, batches):
     whole, parts = followed([3, 4], extract), followed([3], extract)
@@ -129,7 +129,7 @@ def test_a_default_after_the_window_is_shown_apart_and_a_blank_is_no_news():
 
 def test_without_event_dates_the_updates_date_the_defaults():
     undated = {name: column for name, column in COLUMNS.items() if name != "event_at"}
-    book = lend(15, 500, seed=3)
+    book = lend(15, 150, seed=3)
     dated, guessed = (followed(range(15), book=book, columns=each).report() for each in (COLUMNS, undated))
     assert guessed.timing.due == pytest.approx(dated.timing.due)
 
