@@ -8,6 +8,7 @@ from cldd_core.client.forecasts import ForecastCalls
 from cldd_core.client.frames import FrameCalls
 from cldd_core.client.frontier import FrontierCalls
 from cldd_core.client.gate import GateCalls
+from cldd_core.client.monitors import MonitorCalls
 from cldd_core.client.records import RecordCalls
 from cldd_core.client.report import Report
 
@@ -22,6 +23,7 @@ class Client(
     FrameCalls,
     GateCalls,
     CommitteeCalls,
+    MonitorCalls,
     RecordCalls,
 ):
     """One method for each thing that a user asks of the service. Errors are those of `cldd_core.errors`.

@@ -119,6 +119,7 @@ class Evidence:
     standard: Standard
     qualification: Qualification | Missing | None = None
     holdout: Holdout | Missing | None = None
+    red_monitors: tuple[str, ...] = ()
     sign_offs: tuple[SignOff, ...] = field(default=(), kw_only=True)
 
     @property

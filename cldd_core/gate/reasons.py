@@ -248,6 +248,12 @@ RANKING = reason(
     "Its PDs do not put bad loans above good ones well enough.",
     "Check that a higher PD means a riskier loan, and that each score is on its own row.",
 )
+MONITORING = reason(
+    "hold:monitoring",
+    "The policy's monitor is red.",
+    "`cldd monitor show` says why. A validator can record a reason to go on, with `cldd monitor clear`.",
+    lambda evidence: evidence.red_monitors,
+)
 IMPACT_RATIO = reason(
     "hold:impact-ratio",
     "It approves some protected group much less often than another.",

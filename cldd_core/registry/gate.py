@@ -26,6 +26,7 @@ from cldd_core.registry import jobs, live, policies, reports, standards
 from cldd_core.registry.access import Caller
 from cldd_core.registry.frames import candidates, frame_records
 from cldd_core.registry.frontier import qualifications
+from cldd_core.registry.monitors.holds import red_monitors
 from cldd_core.registry.standards import Published
 from cldd_core.store import events, ledger
 from cldd_core.store.database import Database
@@ -57,7 +58,7 @@ def gather(tx: sa.Connection, caller: Caller, policy: StoredPolicy, standard: Pu
         holdout = Missing(str(error))
     qualification = _qualification(tx, policy, standard) if spec.frontier else None
     signed = (recorded(SignOff, facts) for facts in events.every(tx, subject_of(policy, standard.id), SIGNED))
-    return Evidence(policy, spec, qualification, holdout, sign_offs=tuple(signed))
+    return Evidence(policy, spec, qualification, holdout, tuple(red_monitors(tx, policy)), sign_offs=tuple(signed))
 
 
 def _qualification(tx: sa.Connection, policy: StoredPolicy, standard: Published) -> Qualification | Missing:

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from benchmarks.monitoring.lenders import COLUMNS, extract
+from tests.support.monitoring import BOOK, RED_MONTH, add_monitor, update
 from tests.support.service import CONSTANT, SOUND, TINY_SWEEP, quick_standard
 
 MARKUP, FORMULA = "<b>x</b>", "=1+1"
@@ -91,6 +93,7 @@ def fill(service):
     _add_studies(gallery, book)
     _add_test_lending(gallery, book)
     _add_holdout(gallery, book)
+    _add_monitor(gallery)
     return gallery
 
 
@@ -140,6 +143,15 @@ def _add_test_lending(gallery, book):
     planned = gallery.developer.add("experiments", terms | {"forecast_id": gallery.reports["forecast"]})
     gallery.ids["experiment"] = planned["id"]
     gallery.run("readout", "readouts", {"experiment_id": planned["id"]})
+
+
+def _add_monitor(gallery):
+    columns = COLUMNS | {"funded": "funded", "swap_in": "swapped", "days_past_due": "late"}
+    spec = {"name": MARKUP, "columns": columns, "features": ["ratio", MARKUP], "segments": [FORMULA]}
+    monitor = add_monitor(gallery.developer, cutoff=0.2, **spec)
+    rows = extract(BOOK, RED_MONTH).eval("swapped = pd > 0.15").eval("funded = pd < 0.25").assign(late=0)
+    rows[MARKUP] = rows[FORMULA] = rows.region.replace("west", MARKUP)
+    gallery.reports["monitor"] = update(gallery.service, gallery.developer, monitor, RED_MONTH, rows)["id"]
 
 
 def _add_holdout(gallery, book):

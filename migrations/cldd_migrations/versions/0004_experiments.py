@@ -6,7 +6,7 @@ from alembic import op
 from cldd_migrations.ddl import append_only, key, required
 
 revision = "0004"
-down_revision = "0002"
+down_revision = "0003"
 
 
 def upgrade() -> None:
