@@ -11,6 +11,8 @@ x-cldd: &cldd
     CLDD_DATABASE_URL: postgresql://cldd:${POSTGRES_PASSWORD:?choose a password for Postgres}@postgres:5432/cldd
     CLDD_BROKER_URL: redis://:${REDIS_PASSWORD:?choose a password for Redis}@redis:6379/0
     CLDD_METRICS_TOKEN: ${CLDD_METRICS_TOKEN:-}
+    CLDD_WEBHOOK_URL: ${CLDD_WEBHOOK_URL:-}
+    CLDD_WEBHOOK_SECRET: ${CLDD_WEBHOOK_SECRET:-}
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}

@@ -58,7 +58,9 @@ def gather(tx: sa.Connection, caller: Caller, policy: StoredPolicy, standard: Pu
         holdout = Missing(str(error))
     qualification = _qualification(tx, policy, standard) if spec.frontier else None
     signed = (recorded(SignOff, facts) for facts in events.every(tx, subject_of(policy, standard.id), SIGNED))
-    return Evidence(policy, spec, qualification, holdout, tuple(red_monitors(tx, policy)), sign_offs=tuple(signed))
+    return Evidence(
+        policy, spec, qualification, holdout, tuple(red_monitors(tx, policy)), sign_offs=tuple(signed)
+    )
 
 
 def _qualification(tx: sa.Connection, policy: StoredPolicy, standard: Published) -> Qualification | Missing:

@@ -10,11 +10,14 @@ from cldd_core.frontier.report import QualificationReport
 from cldd_core.registry import books, gate, policies, reports, reviews, standards
 from cldd_core.registry.access import Caller
 from cldd_core.registry.frames import status
-from cldd_core.render.validation.dossier import Dossier
+from cldd_core.registry.monitors.status import list_monitors
+from cldd_core.render.validation.dossier import Dossier, Watched
 from cldd_core.spec import Spec
 from cldd_core.store import events, ledger
 from cldd_core.store.database import Database, as_datetime, now
 from cldd_core.store.sealed import Sealed
+
+MOST_MONITORS = 1000
 
 
 def dossier(db: Database, caller: Caller, policy_id: str, standard: str) -> Dossier:
@@ -74,6 +77,15 @@ def dossier(db: Database, caller: Caller, policy_id: str, standard: str) -> Doss
         holdout_verdict=evidence.candidate.verdict if evidence.candidate else None,
         holdout=next((each for each in own if isinstance(each, CandidateDetail)), None),
         forecast=forecast,
-        monitors=[],
+        monitors=[
+            Watched(
+                name=each.name,
+                status=each.status or "not shown",
+                as_of=str(each.as_of or ""),
+                alarms=each.alarms,
+            )
+            for each in list_monitors(db, caller, MOST_MONITORS, 0)
+            if each.watch.spec.policy_id == policy.id
+        ],
         digests=digests | {"Ledger head": f"{head.seq}:{head.hash}"},
     )

@@ -158,6 +158,8 @@ def test_a_monitor_is_withheld_from_its_team_while_a_frame_of_its_loans_is_blind
     assert (shown["status"], shown["updates"], frame in shown["withheld"]) == (None, [], True)
     assert send(bank.developer, monitor, 13, loans()[["loan", "status"]]).status_code == 403
     assert not [e for e in bank.developer.get("/v1/ledger").json()["entries"] if "status" in e["facts"]]
+    bank.service.http.post("/sign-in", data={"token": bank.developer.token})
+    assert "is withheld" in bank.service.http.get("/reports").text
     assert monitor in bank.validator.get(f"/v1/frames/{frame}").json()["notes"][-1]
     bank.evaluate(policy, frame)
     assert bank.reasons(policy) == []
@@ -175,6 +177,7 @@ def test_a_frame_of_loans_that_a_team_has_already_watched_is_not_blind_to_it(ban
     frame = bank.frame()
     assert "cannot pass on this frame" in bank.validator.get(f"/v1/frames/{frame}").json()["notes"][-1]
     assert "hold:frame-integrity" in bank.reasons(bank.policy())
+    assert bank.submit(bank.policy(), frame).json()["code"] == "frame-integrity"  # at no charge
 
 
 def sealed_forecast(service, rates):

@@ -3,6 +3,7 @@
 import json
 
 from tests.support.holdout import CARD, as_file, loans, manifest, ok
+from tests.support.monitoring import add_monitor, send
 from tests.support.service import CONSTANT, SOUND, TINY_SWEEP, quick_standard
 from tests.support.synthetic import add_book
 
@@ -17,6 +18,8 @@ def write_history(service):
     for standard in (quick_standard(), RELEASE):
         validator.add("standards", standard)
     ids = _qualify(developer) | _evaluate(developer, validator)
+    ids["monitor_id"] = add_monitor(developer, name=POLICY_NAME)
+    ok(send(developer, ids["monitor_id"], 0))
     service.work()
     pipeline = service.user("gate", TEAM)
     assert pipeline.gate(ids["released_policy_id"], "release")["eligible"]

@@ -46,7 +46,7 @@ def submit(db: Database, caller: Caller, earlier_id: str) -> Job:
     while True:  # until no book has been added during the checks
         with db.read() as tx:
             books = separation.team_books(tx, earlier.team)
-        apart = separation.check(db, record.frozen, frame, challengers, books)
+        apart = separation.check(db, record.frozen, frame, challengers, books, earlier.team)
         with ledger.locked(db) as tx:
             if job := jobs.lookup(tx, report_id):
                 return job

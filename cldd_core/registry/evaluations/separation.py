@@ -13,8 +13,9 @@ from cldd_core.frames.spec import FrozenFrame
 from cldd_core.policies.spec import ScoredPolicy
 from cldd_core.registry import books
 from cldd_core.registry.access import Caller
+from cldd_core.registry.frames.frame_records import OVERLAPPED
 from cldd_core.registry.inputs import StoredInputs
-from cldd_core.store import tables
+from cldd_core.store import events, tables
 from cldd_core.store.database import Database
 
 
@@ -40,6 +41,7 @@ def check(
     frame: Frame,
     candidates: Sequence[ScoredPolicy],
     book_ids: Sequence[str],
+    team: str,
 ) -> Separation:
     trained_on = {each.policy_id: each.checkpoint.trained_on for each in candidates}
     own: dict[str | None, list[str]] = {None: ["The checkpoint names no training book under `trained_on`."]}
@@ -54,6 +56,9 @@ def check(
             most = max(most, most_loans(entity_codes(book.entities, len(book))))
             undated += [book_id] if book.decided_at is None else []
             uncompared += [] if comparable(frame.features, book.features) else [book_id]
+    with db.read() as tx:  # what the team has seen through a monitor
+        recorded = events.every(tx, frozen.id, OVERLAPPED)
+    shared += [each["fault"] for each in recorded if each["of"] == team and each["fault"] not in shared]
     faults = {policy_id: [*own[book_id], *shared] for policy_id, book_id in trained_on.items()}
     return Separation(
         {policy_id: found for policy_id, found in faults.items() if found}, most, undated, uncompared

@@ -113,7 +113,7 @@ def _plan(
     if serving and serving.policy_digest not in [policy.policy_digest for policy in sent.named]:
         with suppress(BadInput):  # The gate says so when the live policy could not be compared.
             incumbents.append(scoring.score(scoring.enter(serving, serving.decision, None))[0])
-    apart = separation.check(db, record.frozen, frame, challengers, sent.books)
+    apart = separation.check(db, record.frozen, frame, challengers, sent.books, sent.team)
     with db.read() as tx:
         earlier_scores = _earlier_scores(tx, sent.team, record, [*challengers, *incumbents])
         previewed = looks.previewed(tx, record.frozen, sent.team) - looks.spent_on(tx, record.frozen)

@@ -1,6 +1,6 @@
 from fastapi import Request, Response
 
-from cldd_core.errors import Tampered
+from cldd_core.errors import Forbidden, Tampered
 from cldd_core.records.job import Job
 from cldd_core.registry import jobs, reports
 from cldd_core.registry.access import Caller
@@ -74,5 +74,5 @@ def _preview(db: Database, caller: Caller, job: Job) -> Sheet | str:
         return "Open it for the verdict. The ledger records each reading."
     try:
         return sheet(reports.read_sealed(db, caller, job.report_id).content)
-    except Tampered as error:
+    except (Tampered, Forbidden) as error:
         return str(error)
