@@ -21,6 +21,7 @@ _NAMES = {
         r"(decided|decision|issued?|originat(ed|ion)|application|approval)(at|on|date|d)?"
     ),
     "amount": re.compile(r"(loan|credit)?(amount|amnt|amt)|principal"),
+    "pd": re.compile(r"(model|predicted)?pd"),
     "incumbent_score": re.compile(r"(legacy|incumbent|champion|current|old)(score|pd)"),
 }
 

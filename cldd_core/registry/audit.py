@@ -16,7 +16,8 @@ from cldd_core.registry import live, standards
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.experiments import assigning, plans
 from cldd_core.registry.frames import candidates, frame_records
-from cldd_core.store import blobs, events, holdout_tables, ledger, tables
+from cldd_core.registry.monitors import monitor_records
+from cldd_core.store import blobs, events, holdout_tables, ledger, monitor_tables, tables
 from cldd_core.store.database import Database
 from cldd_core.store.experiment_tables import experiments
 from cldd_core.store.sealed import PARTS, SEALED
@@ -54,6 +55,8 @@ EVIDENCE: list[tuple[sa.Table, str, Callable[[Any, dict[str, Any]], bool]]] = [
     (holdout_tables.candidates, candidates.REGISTERED, candidates.matches),
     (holdout_tables.promotions, live.RECORDED, live.matches),
     (experiments, plans.ADDED, plans.matches),
+    (monitor_tables.monitors, monitor_records.ADDED, monitor_records.matches),
+    (monitor_tables.monitor_updates, monitor_records.UPDATED, monitor_records.update_matches),
 ]
 
 
@@ -167,7 +170,7 @@ def _blob_keys(tx: sa.Connection) -> list[str]:
     for experiment_id in tx.scalars(sa.select(experiments.c.id)).all():
         with suppress(Tampered):
             keys.update(facts["blob"] for facts in events.every(tx, experiment_id, plans.OUTCOMES))
-    return sorted(keys)
+    return sorted(keys | monitor_records.blob_keys(tx))
 
 
 def _chain_faults(

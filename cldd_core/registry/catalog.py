@@ -14,11 +14,13 @@ from cldd_core.registry import live, standards
 from cldd_core.registry.access import Caller
 from cldd_core.registry.experiments import plans
 from cldd_core.registry.frames import frame_records
+from cldd_core.registry.monitors import monitor_records
 from cldd_core.registry.names import Names
 from cldd_core.spec import Spec
 from cldd_core.store import holdout_tables, tables
 from cldd_core.store.database import Database
 from cldd_core.store.experiment_tables import experiments
+from cldd_core.store.monitor_tables import monitors
 from cldd_core.store.state_digests import NOTED
 
 ROWS_AT_ONCE = 200
@@ -65,6 +67,7 @@ STANDARDS = Shelf(tables.standards, standards.ADDED)
 FRAMES = Shelf(holdout_tables.frames, frame_records.ADDED)
 JOBS = Shelf(_jobs, _jobs.c.kind + ".submitted")
 EXPERIMENTS = Shelf(experiments, plans.ADDED)
+MONITORS = Shelf(monitors, monitor_records.ADDED)
 RELEASES = Shelf(holdout_tables.promotions, live.RECORDED)
 
 

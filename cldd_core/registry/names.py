@@ -120,6 +120,7 @@ class Names:
             f"Provisional {kind.lower()}" if asked.get("provisional") else kind,
             f"of {words.listed(subjects)}" if subjects else None,
             f"on {words.listed(places)}" if places else None,
+            f"as of {asked['as_of']}" if asked.get("as_of") else None,
             f"under {asked['standard']}" if asked.get("standard") else None,
         )
 

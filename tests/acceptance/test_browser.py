@@ -13,9 +13,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.monitoring.lenders import SPEC, extract, month_end
 from cldd_core.gate import packet
 from cldd_core.worlds.example import example_lender
 from cldd_service.web.site import PAGE_SIZE
+from tests.support import monitoring
 from tests.support.browser import Reader, check_page, chromium, cut_off, smallest_text, watched_tab
 from tests.support.holdout import BOOK, CARD, as_file, loans, manifest, ok
 from tests.support.service import SOUND, TINY_SWEEP, User, quick_standard
@@ -497,6 +499,32 @@ def test_a_forecast_leads_to_test_lending_and_its_readout(office):
     dana.press("Merge into applications")
     dana.fill({"File": csv(declines[["id"]].assign(outcome=""))})
     assert pd.read_csv(io.BytesIO(dana.download("Merge"))).explored.sum() == len(funded)
+
+
+def test_a_red_monitor_holds_its_policy_until_a_validator_clears_it(office):
+    policy, _ = office.eligible("Live")
+    office.validator.add("promotions", {"policy_id": policy, "standard": office.name})
+    file = csv(extract(monitoring.BOOK, monitoring.RED_MONTH))
+    dana = office.reader(office.developer, f"/policies/{policy}")
+    dana.press("Monitor it")
+    dana.fill({"File": file})
+    dana.press("Read the file", then="Describe the monitor")
+    dana.fill({"Name": "Cards", "Date of default": "defaulted"})
+    dana.fill({"Performance window, in days": SPEC["outcome_window_days"]})
+    office.check(dana, "monitor-confirm")
+    dana.press("Add this monitor", then="A red result holds its policy")
+    dana.fill({"File": file, "Outcomes known up to": month_end(monitoring.RED_MONTH)})
+    dana.press("Send", then="Red: defaults are above the PDs")
+    dana.press("Open the monitor", then="It holds its policy at the gate")
+    assert office.developer.gate(policy, office.name)["reasons"] == ["hold:monitoring"]
+    vik = office.reader(office.validator, dana.tab.url)
+    vik.press("Clear")
+    vik.fill({"Reason": "A known recession."})
+    vik.press("Clear it", then="Cleared by Vik")
+    assert office.developer.gate(policy, office.name)["eligible"]
+    vik.press("Retire")
+    vik.fill({"Reason": "Replaced."})
+    vik.press("Retire this monitor", then="Retired")
 
 
 def test_an_admin_creates_a_token_that_is_shown_once_and_revokes_it(office):

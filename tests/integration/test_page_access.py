@@ -9,6 +9,7 @@ from starlette.testclient import TestClient
 from cldd_service.web.new_jobs import OFFERS
 from tests.support.browser import behind_proxy
 from tests.support.history import POLICY_NAME, TEAM
+from tests.support.monitoring import add_monitor
 from tests.support.web import page_routes, signed_in
 
 ANYONE = {"stranger", "gate", "auditor", "developer", "validator", "admin"}
@@ -57,10 +58,16 @@ ALLOWED = {
     "/experiments/new": MODELLERS,
     "/experiments/{experiment_id}": ANY_ROLE,
     **{f"/experiments/{{experiment_id}}/{act}": MODELLERS for act in ("assign", "outcomes", "merge")},
+    "/monitors": ANY_ROLE,
+    "/monitors/new": MODELLERS,
+    "/monitors/{monitor_id}": ANY_ROLE,
+    "/monitors/{monitor_id}/update": MODELLERS,
+    "/monitors/{monitor_id}/clear": VALIDATORS,
+    "/monitors/{monitor_id}/retire": VALIDATORS,
     "/releases/check": ANY_ROLE,
     "/releases/{promotion_id}/packet.json": VALIDATORS,
     "/ledger/verification": VERIFIERS,
-    **dict.fromkeys(("/tokens", "/tokens/new", "/tokens/revoke"), ADMINS),
+    **dict.fromkeys(("/tokens", "/tokens/new", "/tokens/{token_id}/revoke"), ADMINS),
 }
 ROUTES = [route for route in page_routes() if not route.split()[1].startswith("/sign-")]
 PLAN = {"budget": 1e5, "outcome_window_days": 90, "cutoff": 0.2, "expected_bad_rate": 0.1}
@@ -75,11 +82,15 @@ def ids(used_service, history):
         "report_id": history.ids["evaluation_id"],
         "standard": owner.get("/v1/standards/release").json()["id"],
         "experiment_id": owner.add("experiments", PLAN)["id"],
+        "token_id": used_service.user("admin").add("tokens", {"role": "gate", "team": TEAM})["id"],
+        "monitor_id": add_monitor(owner, name=POLICY_NAME),
     }
 
 
 def call(visitor, route, ids, prefix=""):
     method, path = route.split()
+    if path.endswith("/promote"):  # the released policy is live already
+        ids = ids | {"policy_id": ids["held_policy_id"]}
     query = {"standard": "release"} if "{policy_id}/" in path else {}
     return visitor.request(method, prefix + path.format_map(ids), params=query, follow_redirects=False)
 
@@ -108,7 +119,7 @@ def test_each_role_reaches_exactly_its_pages(used_service, ids, role):
         assert refused == (role not in allowed(route)), route
         assert answer.status_code in (200, 303, 403) or route.startswith("POST"), route
         offered |= set(re.findall(r'class="button[^"]*" href="(/[^"?]*)', answer.text))
-    closed = {route.split()[1].format_map(ids) for route in ROUTES if role not in ALLOWED[route.split()[1]]}
+    closed = {path.format_map(ids) for path, roles in ALLOWED.items() if role not in roles}
     assert role == "stranger" or not offered & closed
     if role in ("auditor", "stranger"):
         written = admin.get("/v1/ledger", params={"after": before[-1]["seq"]}).json()["entries"]

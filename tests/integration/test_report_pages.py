@@ -86,9 +86,7 @@ def test_a_page_is_a_function_of_the_sealed_bytes(gallery):
 
 def test_a_qualification_states_its_verdict_and_is_no_release(gallery):
     passed, failed = text_of(gallery.page("qualification")), text_of(gallery.page("failed"))
-    assert (
-        f"Passed: the recipe qualifies under “{MARKUP}” The recipe held to severity 0 on" in passed
-    )
+    assert f"Passed: the recipe qualifies under “{MARKUP}” The recipe held to severity 0 on" in passed
     assert "not a release decision" in passed
     assert f"Not passed: the recipe does not qualify under “{MARKUP}” At 0, the mildest severity" in failed
 
@@ -236,7 +234,11 @@ def test_every_page_passes_axe_fits_a_phone_and_works_by_keyboard(gallery, admin
     ids = {f"{name}_id": gallery.ids[name] for name in ("book", "frame", "experiment")}
     ids |= {"policy_id": gallery.ids["evaluation"], "report_id": gallery.reports["evaluation"]}
     ids |= {"standard": gallery.validator.get("/v1/standards/holdout").json()["id"]}
+    ids |= {"monitor_id": gallery.validator.get("/v1/monitors").json()[0]["id"]}
+    ids |= {"token_id": gallery.service.user("admin").get("/v1/tokens").json()[0]["id"]}
     path = route.split()[1]
+    if path.endswith("/promote"):  # that policy is live already
+        ids["policy_id"] = gallery.ids["held"]
     if not re.search(r"\.\w+$|/sign-in/", path):  # files, and the way to a provider
         query = "?standard=holdout" * ("{policy_id}/" in path)
         assert admin.goto(path.format_map(ids) + query).ok

@@ -11,6 +11,7 @@ from cldd_service.web import (
     frames,
     jobs,
     ledger,
+    monitors,
     new_jobs,
     policies,
     releases,
@@ -23,7 +24,7 @@ from cldd_service.web import (
 
 PAGES = (
     *(assets, sign_in, api_docs, start, books, policies, standards, frames),
-    *(jobs, new_jobs, reports, experiments, committee, releases, ledger, tokens),
+    *(jobs, new_jobs, reports, experiments, committee, releases, monitors, ledger, tokens),
 )
 
 

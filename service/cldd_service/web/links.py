@@ -28,6 +28,8 @@ _COMMANDS = {
     "cldd frame labels": "Add outcomes",
     "cldd frame list": "Frames",
     "cldd gate": "Policies",
+    "cldd monitor clear": "Clear",
+    "cldd monitor show": "Monitors",
     "cldd plan": "Size a holdout",
     "cldd qualify": "Qualify",
     "cldd rejudge": "Judge again",

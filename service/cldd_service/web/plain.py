@@ -46,6 +46,7 @@ ENTRY_KINDS = {
     "experiment.": "Test lending",
     "sign-off.": "Sign-offs",
     "finding.": "Findings",
+    "monitor.": "Monitors",
     "token.": "Tokens",
     "state.": "The service's own checks",
 }

@@ -71,6 +71,10 @@ def check_packet(visit: Visit) -> Form[Any]:
 def promote(visit: Visit) -> Form[Any]:
     policy, standard, current = _slot(visit)
     champion = current.policy_id if current else None
+    if champion == policy.id:
+        raise Conflict(
+            f"“{policy.name}” is live already.", remedy="Nothing is left to do.", code="already-live"
+        )
 
     def act(_: Spec) -> str:
         # The champion that the reader was told of, so that one promoted meanwhile is not replaced unseen.

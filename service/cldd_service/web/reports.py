@@ -163,6 +163,8 @@ def _steps(report: dict[str, Any], tone: str) -> Iterator[Step]:
         yield Step("Try another recipe", address("/policies/new", book=book_id))
     elif kind == "forecast":
         yield Step("Plan test lending", address("/experiments/new", forecast_id=report["id"]))
+    elif kind == "monitor":
+        yield Step("Open the monitor", f"/monitors/{asked['monitor_id']}", None)
     elif kind == "readout":
         yield Step("Open the test lending", f"/experiments/{asked['experiment_id']}", None)
     elif kind != "evaluation":
@@ -184,8 +186,8 @@ def _since(db: Database, caller: Caller, report: dict[str, Any]) -> Iterator[str
 
 def _preview(db: Database, caller: Caller, job: Job) -> Sheet | str:
     """The report's page, or why it has none."""
-    if job.kind == "evaluation":
-        return "Open it for the verdict. The ledger records each reading."
+    if job.kind in ("evaluation", "monitor"):
+        return "Open it for the result. The ledger may record that you did."
     try:
         return sheet(reports.read_sealed(db, caller, job.report_id).content)
     except Tampered as error:

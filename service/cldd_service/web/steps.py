@@ -48,4 +48,5 @@ def at_gate(
             yield changed_copy(policy.id)
         yield Step("Validation report", address(f"/policies/{policy.id}/report", **under), None)
     if is_live:
+        yield Step("Monitor it", address("/monitors/new", policy_id=policy.id))
         yield Step("Roll back", address(f"/policies/{policy.id}/rollback", **under), Permission.PROMOTE)

@@ -35,15 +35,15 @@ def create_token(visit: Visit) -> Form[Any]:
     )
 
 
-@form_page(router, "/tokens/revoke", Permission.ADMINISTER)
+@form_page(router, "/tokens/{token_id}/revoke", Permission.ADMINISTER)
 def revoke_token(visit: Visit) -> Form[Any]:
-    token_id = visit.query.get("token_id", "")
+    token_id = visit.ids["token_id"]
 
     def revoke(_: Spec) -> str:
         tokens.revoke(visit.db, visit.caller, token_id)
         return "/tokens"
 
-    own = " It is the one that you signed in with." if token_id and token_id in visit.caller.actor else ""
+    own = " It is the one that you signed in with." if token_id in visit.caller.actor else ""
     return Form(
         f"Revoke “{plain.person(visit.name(token_id))}”",
         f"Its holder is signed out at once, and programs that use it stop working.{own}",
