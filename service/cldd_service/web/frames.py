@@ -6,7 +6,7 @@ from cldd_core.books.survey_spec import Survey
 from cldd_core.errors import BadInput
 from cldd_core.evaluations.spec import SizingRequest
 from cldd_core.frames.manifest import Columns, Manifest
-from cldd_core.frames.spec import Amendment, Exposure, Exposures, Retirement, StoredFrame
+from cldd_core.frames.spec import Amendment, Exposure, Exposures, LabelUpdate, Retirement, StoredFrame
 from cldd_core.registry import catalog
 from cldd_core.registry.access import Permission
 from cldd_core.registry.frames import disclosure, status
@@ -119,7 +119,9 @@ def add_outcomes(visit: Visit) -> Form[Any]:
         "Late or corrected outcomes, and the day up to which they are known.",
         LabelUpload,
         "Add these outcomes",
-        lambda given: f"/frames/{visit.read(freezing.add_labels, frame.id, given.file, given).id}",
+        lambda given: (
+            f"/frames/{visit.read(freezing.add_labels, frame.id, given.file, spec_of(LabelUpdate, given)).id}"
+        ),
         here,
         warning="The date cannot move back. If a mature loan's outcome changes, "
         "earlier passes stop counting.",

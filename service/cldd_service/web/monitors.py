@@ -6,7 +6,7 @@ from fastapi import Request, Response, UploadFile
 
 from cldd_core.books.survey_spec import Survey
 from cldd_core.frames.spec import Retirement
-from cldd_core.monitors.spec import Clearance, Monitor, MonitorColumns, StoredMonitor
+from cldd_core.monitors.spec import Clearance, Monitor, MonitorColumns, StoredMonitor, Update
 from cldd_core.registry import catalog
 from cldd_core.registry.access import Permission
 from cldd_core.registry.monitors import status
@@ -90,7 +90,7 @@ def update_monitor(visit: Visit) -> Form[Any]:
         "New rows, changed rows or the whole book again.",
         UpdateUpload,
         "Send",
-        lambda given: visit.read(updating.send_file, monitor.id, given.file, given),
+        lambda given: visit.read(updating.send_file, monitor.id, given.file, spec_of(Update, given)),
         here,
         warning=f"The monitor's date cannot move back, though a later file can correct this one.{holds}",
     )
