@@ -17,8 +17,7 @@ def threshold(document: object) -> Page:
         title="Threshold",
         subject=request.book_id,
         model=request.policy_id,
-        # Not rounded: a lower value would reject everyone whose PD is exactly the cutoff.
-        verdict=f"Accept at a PD of {chosen.threshold} or below"
+        verdict=f"Accept at a PD of about {100 * chosen.threshold:.3g}% or below"
         if chosen
         else f"No threshold is shown to keep defaults within {limit}",
         tone="plain" if chosen else "fail",
@@ -57,6 +56,8 @@ def _statement(chosen: ThresholdStep, report: ThresholdReport) -> str:
     bound, swap_ins = chosen.bound, chosen.unlabelled_swap_ins
     stop = "The labels end there." if report.steps[-1].past_labels else "The next threshold failed."
     return words.sentences(
+        # Not rounded: a lower value would reject everyone whose PD is exactly the cutoff.
+        f"The exact cutoff is {chosen.threshold}.",
         f"Of the {words.plural(bound.loans, 'row')} that it accepts, "
         f"{words.counted_bad(bound.bad, bound.unresolved)}. "
         f"The rate is at most {words.percent(bound.upper, 2)} with "

@@ -55,6 +55,11 @@ SIGN_OFFS = {
     "replaced": "A later decision replaced it.",
     "overruled": "It was overruled.",
 }
+NEXT_STEPS = {
+    "forecast": "Lend to some of the swap-ins at random, to learn their real bad rate.",
+    "readout": "Add outcomes as they arrive, and read it out again.",
+    "monitor": "Send the next extract in a month. A validator reviews a red result.",
+}
 JOB_STATES = {"running": "Running", "sealed": "Finished", "failed": "Failed", "cancelled": "Cancelled"}
 FACTS = {"Learner": "Type of model", "Lever": "Reject inference", "Checkpoint": "Trained model"}
 
