@@ -1,15 +1,20 @@
 """Adding and listing books and policies."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cldd_core.client.calls import Calls, Ref, in_path
-from cldd_core.client.estimators import as_recipe
+from cldd_core.client.fitted import bad_class_of, checkpoint_of, inputs_of
+from cldd_core.client.calls import Calls, Ref, id_of, in_path
+from cldd_core.client.estimators import as_recipe, is_estimator
+from cldd_core.client.mlflow_models import loaded
 from cldd_core.client.tables import TableSource
 from cldd_core.errors import BadInput
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from cldd_core.books.spec import StoredBook
     from cldd_core.policies.spec import StoredPolicy
 
@@ -48,14 +53,46 @@ class BookCalls(Calls):
             path.write_bytes(text.encode())
         return list(files)
 
-    def add_policy(self, name: str, recipe: Any = None, **spec: Any) -> StoredPolicy:
+    def add_policy(
+        self,
+        name: str,
+        recipe: Any = None,
+        *,
+        trained_on: Ref | None = None,
+        columns: Sequence[str] | None = None,
+        bad_class: object = None,
+        sample: pd.DataFrame | None = None,
+        **spec: Any,
+    ) -> StoredPolicy:
         """Freeze a policy.
 
         name: What people call it. It plays no part in any verdict.
-        recipe: How it is trained: a mapping, a `Recipe`, or an estimator for `recipe_from`.
-        spec: `checkpoint` and `decision`, for a trained model.
+        recipe: How it is trained: a mapping, a `Recipe`, an estimator or the address of one in MLflow.
+        trained_on: The book on which that estimator was fitted. With it, it is also the checkpoint.
+        columns: The estimator's columns in order, if it was not fitted on a DataFrame.
+        bad_class: Its label for a bad loan, if that is neither 1 nor the book's.
+        sample: Some of its inputs, on which the service must reproduce its scores.
+        spec: `decision`, and a `checkpoint` that is not the recipe: a mapping, or a fitted estimator.
         """
-        body = {"name": name, "recipe": as_recipe(recipe), **spec}
+        recipe, checkpoint = loaded(recipe), loaded(spec.pop("checkpoint", None))
+        if checkpoint is None and is_estimator(recipe) and (trained_on or spec.get("decision")):
+            checkpoint = recipe
+        if not is_estimator(checkpoint):
+            recipe = as_recipe(recipe, columns=columns, bad_class=bad_class)
+            if trained_on:
+                checkpoint = {**dict(checkpoint or {}), "trained_on": id_of(trained_on)}
+        elif trained_on is None:
+            detail = "A fitted estimator needs the book that it was trained on."
+            raise BadInput(detail, field="trained_on", remedy="Pass `trained_on=book`.")
+        else:
+            book = self._get(_BOOK, f"/v1/books/{in_path(trained_on)}")
+            columns = inputs_of(checkpoint, book) if columns is None else columns
+            bad_class = bad_class_of(checkpoint, book) if bad_class is None else bad_class
+            own = {"bad_class": bad_class} if recipe is checkpoint else {}
+            recipe = as_recipe(recipe, columns=columns, **own)
+            described = checkpoint_of(checkpoint, columns, bad_class, sample, self.add_artifact)
+            checkpoint = described | {"trained_on": book.id}
+        body = {"name": name, "recipe": recipe, "checkpoint": checkpoint, **spec}
         return self._read(_POLICY, self._post("/v1/policies", body))
 
     def policy(self, policy: Ref) -> StoredPolicy:
@@ -68,7 +105,7 @@ class BookCalls(Calls):
     def add_artifact(self, content: TableSource) -> str:
         """Store a file, and return the digest by which a policy or a request names it.
 
-        content: An ONNX model, its sample or a table of scores.
+        content: An ONNX or skops model, its sample or a table of scores.
         """
         return str(self._upload("/v1/artifacts", content, {}).json()["digest"])
 

@@ -1,105 +1,53 @@
-"""Recipes from the estimators that a team already has. What cannot be carried over is refused."""
+"""Recipes from the estimators that a team already has. Each is reproduced exactly, or refused."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from cldd_core.errors import BadInput
+from cldd_core.client.mlflow_models import loaded
 
 if TYPE_CHECKING:
-    from cldd_core.learners.base import Estimator, Learner
     from cldd_core.levers.spec import LeverSpec
     from cldd_core.policies.recipe import Recipe
 
-# These change how a fit runs or which random numbers it draws, not what kind of model it gives.
-_INCIDENTAL = frozenset(
-    {
-        "n_jobs",
-        "verbose",
-        "verbosity",
-        "random_state",
-        "importance_type",
-        "device",
-        "eval_metric",
-        "oob_score",
-    }
-)
 
-
-def recipe_from(estimator: Any, lever: LeverSpec | Mapping[str, object] | str = "naive") -> Recipe:
+def recipe_from(
+    estimator: Any,
+    lever: LeverSpec | Mapping[str, object] | str = "naive",
+    *,
+    columns: Sequence[str] | None = None,
+    validation_share: float | None = None,
+    bad_class: object = None,
+) -> Recipe:
     """The recipe that trains an estimator.
 
-    estimator: A scikit-learn, XGBoost or LightGBM classifier, fitted or not.
+    estimator: A classifier or a pipeline, fitted or not, or the address of one in MLflow.
     lever: The reject inference to train it with, as a kind or a lever's spec.
+    columns: The columns that it is given, in order. By default those that it was fitted on, or else all.
+    validation_share: The share of the training rows on which a booster stops early.
+    bad_class: Its label for a bad loan, if that is not 1.
     """
-    from cldd_core.learners.spec import LEARNERS
+    from cldd_core.learners.estimator.reading_off import learner_of
     from cldd_core.policies.recipe import Recipe
 
-    supported = {each.estimator.name: (each, each.estimator) for each in LEARNERS.values() if each.estimator}
-    calibration = "none"
-    if _name(estimator) == "sklearn.CalibratedClassifierCV":
-        calibration, estimator = estimator.method, estimator.estimator
-    if _name(estimator) == "sklearn.Pipeline":
-        estimator = _last_step(estimator)
-    if _name(estimator) not in supported:
-        raise _refusal(
-            _name(estimator), "This estimator is not supported.", f"Use one of {', '.join(supported)}."
-        )
-    kind, library = supported[_name(estimator)]
-    default = kind.model_validate({})
-    learner = {"kind": default.kind, "params": _params(estimator, default, library)}
+    learner = learner_of(loaded(estimator), columns, validation_share, bad_class)
     chosen = {"kind": lever} if isinstance(lever, str) else lever
-    return Recipe.parse({"learner": learner, "calibration": calibration, "lever": chosen})
+    recipe = Recipe.parse({"learner": learner, "calibration": "none", "lever": chosen})
+    recipe.require_trainable()
+    return recipe
 
 
-def as_recipe(given: Any) -> Any:
-    already = isinstance(given, Mapping | None) or _name(given) == "cldd_core.Recipe"
-    return given if already else recipe_from(given)
+def is_estimator(given: object) -> bool:
+    return not (isinstance(given, Mapping | None) or type(given).__module__.startswith("cldd_core."))
 
 
-def _last_step(pipeline: Any) -> Any:
-    *steps, (_, estimator) = pipeline.steps
-    for name, step in steps:
-        # A scaler can be dropped: the service standardises columns for logistic regression.
-        if _name(step) != "sklearn.StandardScaler":
-            remedy = "Apply the step to the book before you add it, and pass the last step alone."
-            raise _refusal(name, f"A recipe cannot hold the step {type(step).__name__}.", remedy)
-    return estimator
+def as_recipe(given: Any, file_order: Callable[[], list[str] | None] = lambda: None, **options: Any) -> Any:
+    """A request's recipe. The service judges an estimator, since it has the list of allowed classes."""
+    if not is_estimator(given):
+        return given
+    from cldd_core.learners.estimator.columns import by_position
+    from cldd_core.learners.estimator.reading_off import learner_of
 
-
-def _params(estimator: Any, spec: Learner, library: Estimator) -> dict[str, object]:
-    carried = type(spec.params).model_fields
-    defaults = type(estimator)().get_params()
-    params: dict[str, object] = {}
-    settings = estimator.get_params()
-    if settings.get("C") == "deprecated":  # scikit-learn now takes its inverse
-        alpha = settings.pop("alpha")
-        settings["C"] = 1 / alpha if alpha else math.inf
-    for name, given in settings.items():
-        if name in library.switches and not settings[library.switches[name]]:
-            continue
-        value = given.item() if hasattr(given, "item") and not given.shape else given  # from a grid search
-        if name in carried:
-            params[name] = library.unset.get(name) if value is None else value
-        elif name not in _INCIDENTAL | library.incidental and not _is_among(
-            value, (defaults.get(name), *library.same.get(name, ()))
-        ):
-            remedy = f"Leave it at its default. A {spec.kind} recipe carries {', '.join(carried)}."
-            raise _refusal(name, f"{value!r:.80} cannot be carried over.", remedy)
-    return params
-
-
-def _is_among(value: object, allowed: tuple[object, ...]) -> bool:
-    if isinstance(value, float) and math.isnan(value):
-        return any(isinstance(other, float) and math.isnan(other) for other in allowed)
-    return isinstance(value, str | int | float | None) and value in allowed
-
-
-def _name(estimator: object) -> str:
-    """Name an estimator by library and class. This needs no import, and tells subclasses apart."""
-    kind = type(estimator)
-    return f"{kind.__module__.partition('.')[0]}.{kind.__name__}"
-
-
-def _refusal(field: str, detail: str, remedy: str) -> BadInput:
-    return BadInput(detail, field=field, remedy=remedy, code="unsupported-estimator")
+    learner = learner_of(loaded(given), **options)
+    if not learner["columns"] and by_position(learner["estimator"]):
+        learner["columns"] = file_order()
+    return {"learner": learner, "calibration": "none", "lever": {"kind": "naive"}}

@@ -6,8 +6,7 @@ Parameters carry the library's own names. Defaults are filled in, so equal recip
 import math
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import model_validator
 
@@ -18,21 +17,6 @@ if TYPE_CHECKING:
     from cldd_core.learners.training import Model, Training
 
 UNLIMITED_DEPTH = 32
-
-
-@dataclass(frozen=True)
-class Estimator:
-    """The library's class that a learner stands for, and how `recipe_from` reads its settings."""
-
-    name: str
-    incidental: frozenset[str] = frozenset()
-    """Settings that do not change the model."""
-    same: Mapping[str, tuple[object, ...]] = field(default_factory=dict)
-    """Values that are not the library's default, but mean what the service does anyway."""
-    unset: Mapping[str, object] = field(default_factory=dict)
-    """What the library uses for a parameter that it shows as None."""
-    switches: Mapping[str, str] = field(default_factory=dict)
-    """Parameters that the library ignores until another one turns them on."""
 
 
 class TreeSizes:
@@ -49,9 +33,6 @@ class Learner(Spec):
     features: Columns | None = None
     """The only columns that the model may read. Without it, all of them."""
     kind: str
-    params: Spec
-
-    estimator: ClassVar[Estimator | None] = None
 
     @abstractmethod
     def fit(self, training: Training, seed: int) -> Model:
@@ -74,7 +55,8 @@ class Learner(Spec):
     @property
     def monotone(self) -> Mapping[str, int]:
         """The monotone constraints, under either name that libraries give them."""
-        return getattr(self.params, "monotonic_cst", None) or getattr(self.params, "monotone_constraints", {})
+        params = getattr(self, "params", None)
+        return getattr(params, "monotonic_cst", None) or getattr(params, "monotone_constraints", {})
 
     @model_validator(mode="after")
     def _constrains_its_own_features(self) -> Self:

@@ -49,6 +49,11 @@ class Design:
     def __len__(self) -> int:
         return len(self._features)
 
+    @property
+    def origin(self) -> Design:
+        """The design whose models apply here."""
+        return self._like or self
+
     def rows(self, index: Index | None = None) -> Rows:
         return Rows(self, slice(None) if index is None else index)
 
@@ -66,11 +71,19 @@ class Design:
         return [by_position.get(position, 0) for position in range(len(self._columns))]
 
     @cached_property
+    def table(self) -> pd.DataFrame:
+        """The columns as they are, with each one's categories in the order that pandas would give them."""
+        table = self._features.reset_index(drop=True)
+        for name in self.text:
+            table[name] = table[name].cat.reorder_categories(sorted(table[name].cat.categories))
+        return table
+
+    @cached_property
     def binned(self) -> Matrix:
         """Quantile bin numbers, with NaN for a blank. Tree libraries then have no edges to search for."""
         # Stored by column, which is how it is written here and how trees read it.
         binned = np.empty((len(self), len(self._columns)), dtype=np.float32, order="F")
-        edges = (self._like or self)._edges
+        edges = self.origin._edges
         for position, column in enumerate(self._columns):
             if position in edges:
                 bins = np.searchsorted(edges[position], _bounded(column))
@@ -82,7 +95,7 @@ class Design:
     @cached_property
     def scaled(self) -> Matrix:
         """Standardised columns with a blank at the mean, then an indicator for each column with blanks."""
-        mean, spread, has_blanks = (self._like or self)._scales
+        mean, spread, has_blanks = self.origin._scales
         values = np.array([_bounded(column) for column in self._columns]).T
         blank = np.isnan(values)
         return np.hstack([np.where(blank, 0.0, (values - mean) / spread), blank[:, has_blanks]])
@@ -107,6 +120,10 @@ class Rows:
 
     design: Design
     index: Index | slice
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.design.table.iloc[self.index].reset_index(drop=True)
 
     @property
     def binned(self) -> Matrix:

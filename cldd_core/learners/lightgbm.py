@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from cldd_core.learners.base import Estimator, Learner, TreeSizes
+from cldd_core.learners.base import Learner, TreeSizes
 from cldd_core.learners.params import Depth, Directions, Leaf, Leaves, Penalty, Portion, Trees
 from cldd_core.spec import Spec
 
@@ -45,12 +45,6 @@ class Lightgbm(Learner):
 
     kind: Literal["lightgbm"] = "lightgbm"
     params: LightgbmParams = Field(default_factory=LightgbmParams)
-
-    estimator = Estimator(
-        "lightgbm.LGBMClassifier",
-        same={"objective": ("binary",), "subsample_freq": (1,)},
-        switches={"subsample": "subsample_freq"},
-    )
 
     def trees(self, rows: int) -> TreeSizes:
         leaves = min(self.params.num_leaves, rows // self.params.min_child_samples)

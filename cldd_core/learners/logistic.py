@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from cldd_core.learners.base import Estimator, Learner
+from cldd_core.learners.base import Learner
 from cldd_core.learners.params import ClassWeight
 from cldd_core.spec import Spec
 
@@ -22,12 +22,6 @@ class Logistic(Learner):
 
     kind: Literal["logistic"] = "logistic"
     params: LogisticParams = Field(default_factory=LogisticParams)
-
-    estimator = Estimator(
-        "sklearn.LogisticRegression",
-        frozenset({"max_iter", "tol"}),
-        same={"solver": ("lbfgs", "newton-cg", "newton-cholesky", "sag", "saga"), "penalty": ("l2",)},
-    )
 
     def fit(self, training: Training, seed: int) -> Model:
         from cldd_core.learners.regression import regress

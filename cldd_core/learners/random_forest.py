@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from cldd_core.learners.base import Estimator, Learner, TreeSizes
+from cldd_core.learners.base import Learner, TreeSizes
 from cldd_core.learners.params import ClassWeight, Depth, Directions, Leaf, Portion, Trees
 from cldd_core.spec import Spec
 
@@ -28,8 +28,6 @@ class RandomForest(Learner):
 
     kind: Literal["random-forest"] = "random-forest"
     params: RandomForestParams = Field(default_factory=RandomForestParams)
-
-    estimator = Estimator("sklearn.RandomForestClassifier", unset={"monotonic_cst": {}})
 
     def trees(self, rows: int) -> TreeSizes:
         return TreeSizes(

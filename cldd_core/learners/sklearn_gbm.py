@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from cldd_core.learners.base import Estimator, Learner, TreeSizes
+from cldd_core.learners.base import Learner, TreeSizes
 from cldd_core.learners.params import ClassWeight, Depth, Directions, Leaf, Leaves, Penalty, Portion, Trees
 from cldd_core.spec import Spec
 
@@ -35,12 +35,6 @@ class SklearnGbm(Learner):
 
     kind: Literal["sklearn-gbm"] = "sklearn-gbm"
     params: SklearnGbmParams = Field(default_factory=SklearnGbmParams)
-
-    estimator = Estimator(
-        "sklearn.HistGradientBoostingClassifier",
-        same={"early_stopping": (False,)},
-        unset={"monotonic_cst": {}},
-    )
 
     def trees(self, rows: int) -> TreeSizes:
         leaves = min(self.params.max_leaf_nodes or rows, rows // self.params.min_samples_leaf)

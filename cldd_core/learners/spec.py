@@ -6,6 +6,7 @@ from pydantic import Field
 
 from cldd_core.learners import lightgbm, logistic, random_forest, scorecard, sklearn_gbm, xgboost
 from cldd_core.learners.base import Learner
+from cldd_core.learners.estimator.learner import Estimator
 
 AnyLearner = (
     sklearn_gbm.SklearnGbm
@@ -14,6 +15,7 @@ AnyLearner = (
     | random_forest.RandomForest
     | scorecard.Scorecard
     | logistic.Logistic
+    | Estimator
 )
 LearnerSpec = Annotated[AnyLearner, Field(discriminator="kind")]
 LEARNERS: dict[str, type[Learner]] = {

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from cldd_core.learners.base import Estimator, Learner, TreeSizes
+from cldd_core.learners.base import Learner, TreeSizes
 from cldd_core.learners.params import Depth, Directions, Penalty, Portion, Trees
 from cldd_core.spec import Spec
 
@@ -31,12 +31,6 @@ class Xgboost(Learner):
 
     kind: Literal["xgboost"] = "xgboost"
     params: XgboostParams = Field(default_factory=XgboostParams)
-
-    estimator = Estimator(
-        "xgboost.XGBClassifier",
-        same={"tree_method": ("auto", "hist"), "booster": ("gbtree",)},
-        unset=XgboostParams(n_estimators=100, max_depth=6, learning_rate=0.3).model_dump(),
-    )
 
     def trees(self, rows: int) -> TreeSizes:
         return TreeSizes(self.params.n_estimators, self.params.max_depth, rows // 4)

@@ -1,6 +1,6 @@
 """The settings of each lever against selection bias."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -10,6 +10,14 @@ Rate = Annotated[float, Field(ge=0.001, le=0.5)]
 
 
 class BaseLever(Spec):
+    reweights: ClassVar[bool] = False
+    """Whether it trains on real labels with sample weights."""
+
+    @property
+    def fuzzy(self) -> bool:
+        """Whether it trains on each decline twice, weighted as good and as bad."""
+        return False
+
     @property
     def explore_rate(self) -> float:
         """The share of declines whose labels this lever buys."""
@@ -36,6 +44,7 @@ class Ipw(BaseLever):
     """Weight each funded row by the inverse of its chance of being funded."""
 
     kind: Literal["ipw"] = "ipw"
+    reweights = True
 
 
 class Retrain(BaseLever):
@@ -61,6 +70,7 @@ class Explore(BuyingLever):
     """Fund declines at random, and let each stand for all the declines like it."""
 
     kind: Literal["explore"] = "explore"
+    reweights = True
 
 
 class Anchor(BuyingLever):
@@ -84,6 +94,10 @@ class IncumbentScore(BaseLever):
     def fits(self) -> int:
         return 4
 
+    @property
+    def fuzzy(self) -> bool:
+        return not self.needs_score
+
 
 class Reclassification(BaseLever):
     """Add half the declines, as bad where the naive PD reaches `threshold`."""
@@ -96,12 +110,17 @@ class Augmentation(BaseLever):
     """Weight each funded row by the inverse of the acceptance rate in its decile of naive PD."""
 
     kind: Literal["augmentation"] = "augmentation"
+    reweights = True
 
 
 class Fuzzy(BaseLever):
     """Add half the declines twice: as bad with the weight of the naive PD, and as good with the rest."""
 
     kind: Literal["fuzzy"] = "fuzzy"
+
+    @property
+    def fuzzy(self) -> bool:
+        return True
 
 
 class Parcelling(BaseLever):

@@ -6,9 +6,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from cldd_core.books.spec import Allowed, Value, Values
+from cldd_core.learners.estimator.described import Versions
 from cldd_core.spec import Digest, Id, Name, Share, Spec
 
 MAX_ARTIFACT_BYTES = 128 * 2**20
+UPLOADED = ("onnx", "estimator")
+"""The kinds of checkpoint whose file the service holds, and runs in a limited process."""
 
 Points = Annotated[float, Field(ge=-1e9, le=1e9)]
 
@@ -59,6 +62,21 @@ class OnnxCheckpoint(BaseCheckpoint):
     """The class of each column of the output, if the model does not record them."""
 
 
+class EstimatorCheckpoint(BaseCheckpoint):
+    """A fitted estimator, as a skops file."""
+
+    kind: Literal["estimator"]
+    digest: Digest
+    """Of the file, as uploaded to `/v1/artifacts`."""
+    inputs: list[Name] = Field(min_length=1, max_length=1000)
+    """The features that it is given, in order."""
+    bad_class: Value = "1"
+    sample_digest: Digest | None = None
+    """Of a table of inputs with the team's own scores for them, which the model must reproduce."""
+    written_with: Versions = Field(default={})
+    """The versions of its libraries where it was saved."""
+
+
 class PointsBand(Spec):
     below: float | None = None
     """Values under this, and not in an earlier band. The last band may leave it out."""
@@ -88,7 +106,7 @@ class ScorecardCheckpoint(BaseCheckpoint):
     scale: Scale = Field(default_factory=lambda: Scale(kind="points"))
 
 
-Checkpoint = Annotated[ScoresCheckpoint | OnnxCheckpoint | ScorecardCheckpoint, Field(discriminator="kind")]
+Checkpoint = Annotated[ScoresCheckpoint | OnnxCheckpoint | EstimatorCheckpoint | ScorecardCheckpoint, Field(discriminator="kind")]
 
 
 class Sigmoid(Spec):

@@ -10,9 +10,10 @@ from scipy.special import expit, logit
 from cldd_core.books import conditions
 from cldd_core.errors import BadInput
 from cldd_core.jobs import Inputs
-from cldd_core.policies import onnx_model, scorecard
+from cldd_core.policies import estimator_model, onnx_model, scorecard
 from cldd_core.policies.checkpoint import (
     Decision,
+    EstimatorCheckpoint,
     OnnxCheckpoint,
     Review,
     Scale,
@@ -115,9 +116,11 @@ def raw_scores(model: ScoredPolicy, features: pd.DataFrame, inputs: Inputs) -> F
         return np.frombuffer(inputs.blob(model.scores), "<f8")
     if isinstance(checkpoint, ScorecardCheckpoint):
         return scorecard.total_points(checkpoint, features)
+    content, allowed = inputs.blob(checkpoint.digest), ~disallowed(model.decision, features)
+    if isinstance(checkpoint, EstimatorCheckpoint):
+        return estimator_model.score(checkpoint, content, features, allowed)
     assert isinstance(checkpoint, OnnxCheckpoint)
-    graph, sample = inputs.blob(checkpoint.digest), inputs.blob(checkpoint.sample_digest)
-    return onnx_model.score(checkpoint, graph, sample, features, ~disallowed(model.decision, features))
+    return onnx_model.score(checkpoint, content, inputs.blob(checkpoint.sample_digest), features, allowed)
 
 
 def _calibrated(pds: Floats, rule: Decision) -> Floats:

@@ -1,11 +1,5 @@
-"""The process in which a user's ONNX model runs. It imports nothing of the service and holds no secret.
+"""The limited process in which a user's ONNX model runs. Its folder has `model.onnx` and the columns."""
 
-Its working folder has `job.json`, `model.onnx` and the columns. It leaves `scores.npy` or `refusal.txt`.
-"""
-
-import json
-import resource
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +7,8 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
+
+from cldd_core.policies.limited import Refusal, serve
 
 BATCH_ROWS = 10_000
 NUMBER_TYPES = {
@@ -24,25 +20,8 @@ NUMBER_TYPES = {
 }
 
 
-class Refusal(Exception):
-    pass
-
-
-def main() -> None:
-    job = json.loads(Path("job.json").read_text())
-    resource.setrlimit(resource.RLIMIT_CPU, (job["seconds"], job["seconds"]))  # even if the parent dies
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if sys.platform == "linux":  # macOS does not enforce it
-        resource.setrlimit(resource.RLIMIT_DATA, (job["memory"], job["memory"]))
-    try:
-        np.save("scores.npy", score(job, Path("model.onnx").read_bytes()))
-    except Refusal as refusal:
-        Path("refusal.txt").write_text(str(refusal), "utf-8")
-    except Exception as error:
-        Path("refusal.txt").write_text(f"It could not be run ({type(error).__name__}: {error}).", "utf-8")
-
-
-def score(job: dict[str, Any], content: bytes) -> Any:
+def score(job: dict[str, Any]) -> Any:
+    content = Path("model.onnx").read_bytes()
     parts = list(_messages(onnx.load_model_from_string(content)))
     if any(isinstance(p, onnx.TensorProto) and (p.external_data or p.data_location) for p in parts):
         raise Refusal("It keeps data in other files. Export it as one file.")
@@ -142,4 +121,4 @@ def _bad_class(output: Any, bad: str, classes: list[str]) -> Any:
 
 
 if __name__ == "__main__":
-    main()
+    serve(score)

@@ -16,7 +16,9 @@ from cldd_core.books.spelling import listed, name_key
 from cldd_core.books.table import read_table
 from cldd_core.errors import BadInput
 from cldd_core.policies.checkpoint import Scale
-from cldd_core.stats.arrays import Floats
+from cldd_core.stats.arrays import Flags, Floats
+
+MAX_SAMPLE_ROWS = 10_000
 
 
 @contextmanager
@@ -41,6 +43,30 @@ def raw_scores(table: Table, scale: Scale) -> Floats:
         remedy = "Give PDs from 0 to 1, or declare checkpoint.scale as points or log-odds."
         table.refuse(name, (scores < 0) | (scores > 1), "which is not a probability", remedy)
     return scores
+
+
+@contextmanager
+def sample_in(content: bytes, scale: Scale) -> Iterator[tuple[Table, Floats]]:
+    """A model's inputs, and the scores that its team got for them."""
+    with table_in(content, [score_name(scale)]) as whole:
+        table = whole.only(np.arange(len(whole)) < MAX_SAMPLE_ROWS)
+        yield table, raw_scores(table, scale)
+
+
+def misses(scores: Floats, expected: Floats) -> Flags:
+    return ~np.isclose(scores, expected, rtol=1e-4, atol=1e-5)
+
+
+def require_reproduced(sample: Table, scores: Floats, expected: Floats) -> None:
+    if (differs := misses(scores, expected)).any():
+        row = int(differs.argmax())
+        raise BadInput(
+            f"On {sample.where(row)} of the sample the model gives {scores[row]:.6g}, "
+            f"and the sample says {expected[row]:.6g} ({differs.sum():,} of {len(sample):,} rows differ).",
+            field="checkpoint.sample",
+            remedy="Check bad_class, the order of inputs, and that the export includes all preprocessing.",
+            code="sample-mismatch",
+        )
 
 
 def read_scores(content: bytes, id_name: str, ids: pd.Series[str], scale: Scale) -> Floats:

@@ -28,7 +28,7 @@ class Policy(Spec):
         """Covers all that decides who is accepted, and so not the name."""
         if self.checkpoint is None or self.decision is None:
             return None
-        return digest_of([self.checkpoint.model_dump(exclude={"sample_digest"}), self.decision])
+        return digest_of([self.checkpoint.model_dump(exclude={"sample_digest", "written_with"}), self.decision])
 
     def stored(self, policy_id: str, team: str) -> StoredPolicy:
         return StoredPolicy(**dict(self), id=policy_id, team=team, policy_digest=self.acceptance_digest())
@@ -68,4 +68,4 @@ class ScoredPolicy(Spec):
     decision: Decision
     scores_file: Digest | None = None
     scores: Digest | None = None
-    """The blob of that file's scores or of an ONNX model's, in the order of the rows."""
+    """The blob of that file's scores or of an uploaded model's, in the order of the rows."""

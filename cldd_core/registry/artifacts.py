@@ -1,4 +1,4 @@
-"""Files that a team names by digest: ONNX models, their samples, and scores."""
+"""Files that a team names by digest: models, their samples, and scores."""
 
 import sqlalchemy as sa
 

@@ -5,14 +5,17 @@ from typing import Any
 import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, content_id, digest
-from cldd_core.errors import Tampered
-from cldd_core.policies.checkpoint import Checkpoint
+from cldd_core.errors import BadInput, Tampered
+from cldd_core.policies.checkpoint import Checkpoint, Decision, EstimatorCheckpoint
 from cldd_core.policies.spec import Policy, StoredPolicy
 from cldd_core.registry import artifacts, books
 from cldd_core.registry.access import Caller, Permission
+from cldd_core.registry.inputs import StoredInputs
 from cldd_core.store import ledger, tables
 from cldd_core.store.database import Database, Now
 from cldd_core.store.tables import policies
+
+TRIAL_ROWS = 2000
 
 
 def identify(tx: sa.Connection, caller: Caller, policy: Policy) -> StoredPolicy:
@@ -34,8 +37,10 @@ def add(db: Database, caller: Caller, policy: Policy) -> StoredPolicy:
         same = sa.select(policies.c.id).where(policies.c.id == stored.id)
         if tx.scalar(same):
             return stored
+    if policy.recipe:
+        policy.recipe.require_trainable()
     if policy.checkpoint:
-        _check(db, caller, policy.checkpoint)
+        _check(db, caller, policy.checkpoint, policy.decision)
     with ledger.locked(db) as tx:
         if tx.scalar(same) is None:
             tx.execute(policies.insert().values(id=stored.id, team=stored.team, created_at=Now(), body=body))
@@ -63,7 +68,7 @@ def checked(row: Any) -> StoredPolicy:
     return Policy.model_validate_json(row.body).stored(row.id, row.team)
 
 
-def _check(db: Database, caller: Caller, checkpoint: Checkpoint) -> None:
+def _check(db: Database, caller: Caller, checkpoint: Checkpoint, decision: Decision | None) -> None:
     if checkpoint.trained_on:
         books.require_visible(db, caller, [checkpoint.trained_on])
     if checkpoint.kind == "onnx":
@@ -75,6 +80,30 @@ def _check(db: Database, caller: Caller, checkpoint: Checkpoint) -> None:
             model,
             artifacts.read(db, caller, checkpoint.sample_digest, "checkpoint.sample_digest"),
         )
+    if checkpoint.kind == "estimator":
+        _try_estimator(db, caller, checkpoint, decision)
+
+
+def _try_estimator(
+    db: Database, caller: Caller, checkpoint: EstimatorCheckpoint, decision: Decision | None
+) -> None:
+    """Score its sample or some of its training book, so that a model that cannot run is never frozen."""
+    from cldd_core.policies import estimator_model  # loads pandas
+    from cldd_core.policies.decisions import disallowed
+
+    model = artifacts.read(db, caller, checkpoint.digest, "checkpoint.digest")
+    if not checkpoint.trained_on:
+        detail = "A fitted estimator needs the book that it was trained on."
+        raise BadInput(detail, field="checkpoint.trained_on", remedy="Add it.")
+    book = StoredInputs(db).book(checkpoint.trained_on)
+    if checkpoint.sample_digest:
+        sample = artifacts.read(db, caller, checkpoint.sample_digest, "checkpoint.sample_digest")
+        estimator_model.check_sample(checkpoint, model, sample, book.features)
+    else:
+        estimator_model.require_same_libraries(checkpoint)
+        rows = book.features[book.funded].iloc[:TRIAL_ROWS]
+        barred = disallowed(decision or Decision(accept_at_or_below=1), rows)
+        estimator_model.score(checkpoint, model, rows, ~barred)
 
 
 def _policy_id(team: str, body: bytes) -> str:

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 
 from cldd_core.frames.manifest import Criteria, SliceCriterion
+from cldd_core.learners.estimator.columns import is_bare
+from cldd_core.learners.estimator.description import outline
+from cldd_core.learners.estimator.learner import Estimator
 from cldd_core.policies.recipe import Recipe
 from cldd_core.policies.spec import Policy
 from cldd_core.render import words
@@ -12,7 +15,11 @@ from cldd_core.spec import Spec
 
 def recipe_name(recipe: Recipe) -> str:
     calibration = "no" if recipe.calibration == "none" else recipe.calibration
-    return f"{recipe.learner.kind}, {calibration} calibration, {recipe.lever.kind}"
+    learner = recipe.learner
+    if isinstance(learner, Estimator):
+        added = "" if recipe.calibration == "none" else f"{calibration} calibration, "
+        return f"{outline(learner.estimator):.120}, {added}{recipe.lever.kind}"
+    return f"{learner.kind}, {calibration} calibration, {recipe.lever.kind}"
 
 
 def described(spec: Spec) -> str:
@@ -26,11 +33,22 @@ def described(spec: Spec) -> str:
 
 
 def recipe_facts(recipe: Recipe) -> Facts:
+    learner = recipe.learner
     return [
-        ("Learner", described(recipe.learner)),
+        *(_estimator_facts(learner) if isinstance(learner, Estimator) else [("Learner", described(learner))]),
         ("Calibration", recipe.calibration),
         ("Lever", described(recipe.lever)),
     ]
+
+
+def _estimator_facts(learner: Estimator) -> Facts:
+    """Its settings are too many to list here, and stand among those of the request."""
+    facts = [("Learner", outline(learner.estimator)), ("Columns", ", ".join(learner.listed or ["all"]))]
+    if is_bare(learner.estimator):
+        facts.append(("Preparation", "the service's, where the estimator cannot read the text or blanks"))
+    if learner.written_with:
+        facts.append(("Client's libraries", words.inline(learner.written_with)))
+    return facts
 
 
 def world_facts(worlds: Iterable[Spec]) -> Facts:

@@ -1,14 +1,13 @@
 """The code and library versions that determine a worker's results."""
 
 import hashlib
-from contextlib import suppress
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 import cldd_core
+from cldd_core.learners.estimator.versions import for_estimators, installed
 
-LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu", "lightgbm", "onnxruntime")
+LIBRARIES = ("numpy", "scipy", "pandas", "onnxruntime", "skops")
 
 NOT_SCIENCE = ("client", "kinds", "logs", "registry", "render", "settings", "store")
 """The parts of `cldd_core` that hold its SQL, HTML and HTTP. The rest may not import them."""
@@ -19,11 +18,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 @cache
 def versions() -> dict[str, str]:
-    found = {"cldd-service": cldd_core.__version__}
-    for library in LIBRARIES:
-        with suppress(PackageNotFoundError):
-            found[library.removesuffix("-cpu")] = version(library)
-    return found
+    return {"cldd-service": cldd_core.__version__} | installed([*LIBRARIES, *for_estimators()])
 
 
 @cache

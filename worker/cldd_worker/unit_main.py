@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cldd_core.jobs import Inputs
 
 PR_SET_PDEATHSIG = 1
+MEMORY_SETTING, MEMORY_GIB = "CLDD_UNIT_MEMORY_GIB", 8
 # Preload what nearly every job needs, while the process waits for its first task.
 PRELOADED = ("cldd_core.frontier.sweep",)
 
@@ -43,6 +44,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if sys.platform == "linux":  # unlike `_listen`, this works while native code holds the interpreter
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        _limit_memory()
     outcomes = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # libraries print
     tasks: SimpleQueue[Task] = SimpleQueue()
@@ -52,6 +54,15 @@ def main() -> None:
     while True:
         pickle.dump(perform(tasks.get(), inputs), outcomes)
         outcomes.flush()
+
+
+def _limit_memory() -> None:
+    """Past the limit an allocation fails in this process, and the system ends no other to make room."""
+    import resource
+
+    asked = int(float(os.environ.get(MEMORY_SETTING) or MEMORY_GIB) * 2**30)
+    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+    resource.setrlimit(resource.RLIMIT_DATA, (asked if hard == resource.RLIM_INFINITY else min(asked, hard), hard))
 
 
 def _load() -> None:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from cldd_core.canonical import digest
 from cldd_core.errors import BadInput
 from cldd_core.jobs import InMemory
-from cldd_core.policies.checkpoint import Decision
+from cldd_core.policies.checkpoint import UPLOADED, Decision
 from cldd_core.policies.decisions import Scored, raw_scores
 from cldd_core.policies.scores_file import read_scores
 from cldd_core.policies.spec import ScoredPolicy, StoredPolicy
@@ -58,10 +58,10 @@ class Scoring:
         )
 
     def score(self, model: ScoredPolicy) -> tuple[ScoredPolicy, Scored]:
-        """Score every row before a look is charged, so that errors are free. ONNX scores are stored."""
+        """Score every row before a look is charged, so that errors are free. A file's scores are kept."""
         # No access check: the files were checked when the policy was frozen, perhaps by a validator.
         stored = StoredInputs(self.db)
-        if model.checkpoint.kind == "onnx":
+        if model.checkpoint.kind in UPLOADED:
             model = model.model_copy(update={"scores": self._keep(raw_scores(model, self.features, stored))})
         inputs = InMemory(blobs=self._scores) if model.scores in self._scores else stored
         return model, Scored(model, self.features, inputs)

@@ -19,7 +19,7 @@ submits = needs(Permission.SUBMIT)
 
 @router.post("/artifacts", status_code=201, openapi_extra=submits, max_body_size=MAX_ARTIFACT_BYTES + 2**20)
 def add_artifact(db: Db, caller: Who, file: UploadFile) -> Artifact:
-    """Store a scores file, an ONNX model or its sample, to be named by its digest."""
+    """Store a scores file, an ONNX or skops model, or its sample, to be named by its digest."""
     return artifacts.add(db, caller, file.file.read())
 
 

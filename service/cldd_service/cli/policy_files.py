@@ -31,7 +31,7 @@ def read_policy(path: Path, upload_to: Client | None = None) -> Document:
             if checkpoint.setdefault(digest_key, digest) != digest:
                 detail = f"{file} does not have the digest that the policy gives."
                 raise BadInput(detail, field=f"checkpoint.{digest_key}", remedy="Remove one of the two.")
-            if upload_to and checkpoint.get("kind") == "onnx":
+            if upload_to and checkpoint.get("kind") in ("onnx", "estimator"):
                 upload_to.add_artifact(file)
     return spec
 

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from cldd_core.errors import BadInput
-from cldd_core.policies import onnx_model
+from cldd_core.policies import limited, onnx_model
 from cldd_core.policies.checkpoint import OnnxCheckpoint, ScorecardCheckpoint
 from cldd_core.policies.scorecard import total_points
 from cldd_core.policies.spec import Policy
@@ -188,14 +188,14 @@ def test_a_model_with_external_data_is_refused():
 
 
 def test_a_model_past_its_memory_is_refused(monkeypatch):
-    monkeypatch.setattr(onnx_model, "MEMORY_BYTES", 400 * 2**20)
+    monkeypatch.setattr(limited, "MEMORY_BYTES", 400 * 2**20)
     wide = [constant("shape", [2, 60_000_000], np.int64), node("Expand", ["x", "shape"], ["wide"])]
     with pytest.raises(BadInput, match=r"(?i)alloc|MiB"):
         scores(model([*wide, node("ReduceMax", ["wide"], ["out"], axes=[1])]))
 
 
 def test_a_model_past_its_time_is_stopped(monkeypatch):
-    monkeypatch.setattr(onnx_model, "BASE_SECONDS", 1)
+    monkeypatch.setattr(limited, "BASE_SECONDS", 1)
     kinds = {"turn": TensorProto.INT64, "go": TensorProto.BOOL, "v": TensorProto.FLOAT}
     ins = [
         helper.make_tensor_value_info(name, kind, None if name == "v" else []) for name, kind in kinds.items()

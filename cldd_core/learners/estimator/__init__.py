@@ -1,0 +1,1 @@
+"""A team's own estimator, described as JSON and rebuilt from allowed classes."""
