@@ -1,16 +1,19 @@
-"""The evaluation job: a unit for each candidate, then a verdict for the team and a detail for validators."""
+"""The evaluation job: units for candidates and refits, then a team's verdict and the validators' detail."""
 
 from collections.abc import Sequence
+from itertools import batched
 
 import numpy as np
 from pandas import Categorical
 
 from cldd_core.books.spelling import listed
+from cldd_core.evaluations import recipe_match
 from cldd_core.evaluations.detail import CandidateChecks, CandidateDetail, Detail, PopulationChange
 from cldd_core.evaluations.judging import checks_without_labels, judge, paired_checks
 from cldd_core.evaluations.paired import Side, compare
 from cldd_core.evaluations.performance import grade_counts, has_both, performance
 from cldd_core.evaluations.quality import model_quality
+from cldd_core.evaluations.refits import REFITS, Refitting
 from cldd_core.evaluations.risk import unseen_multiple
 from cldd_core.evaluations.spec import EvaluationPlan, Verdict
 from cldd_core.frames import exploration, maturity
@@ -18,7 +21,8 @@ from cldd_core.frames.frame import Frame, most_loans
 from cldd_core.frames.labels import Events, Standing, standing
 from cldd_core.frames.manifest import METRIC_REVISION
 from cldd_core.gate import reasons
-from cldd_core.gate.evidence import CandidateVerdict
+from cldd_core.gate.evidence import CandidateVerdict, RecipeMatch
+from cldd_core.learners.estimator import versions
 from cldd_core.gate.limits import quality_checks
 from cldd_core.jobs import Cell, Findings, Inputs, JobKind
 from cldd_core.policies.decisions import Decisions, Scored
@@ -31,19 +35,28 @@ LENDER = "lender"
 
 
 class Turn(Spec):
-    candidate: int
+    candidate: int | None = None
+    """Without it, the unit is one refit of a claim's recipe."""
+    claim: int = 0
+    refit: int = 0
 
 
 class Judged(Spec):
-    detail: CandidateDetail | CandidateChecks
+    detail: CandidateDetail | CandidateChecks | None = None
+    refit: recipe_match.Refit | None = None
 
 
 def split(plan: EvaluationPlan, inputs: Inputs) -> list[Turn]:
-    return [Turn(candidate=place) for place in range(len(plan.candidates))]
+    refits = [Turn(claim=place, refit=number) for place in range(len(plan.claims)) for number in range(REFITS)]
+    return [*(Turn(candidate=place) for place in range(len(plan.candidates))), *refits]
 
 
 def run(plan: EvaluationPlan, turn: Turn, inputs: Inputs) -> Judged:
-    candidate, frame = plan.candidates[turn.candidate], Frame.from_bytes(inputs.blob(plan.rows_blob))
+    frame = Frame.from_bytes(inputs.blob(plan.rows_blob))
+    if turn.candidate is None:
+        claim = plan.claims[turn.claim]
+        return Judged(refit=recipe_match.refit(Refitting(claim, inputs.book(claim.book_id), frame), turn.refit))
+    candidate = plan.candidates[turn.candidate]
     decided = Scored(candidate, frame.features, inputs).decide(frame.weights)
     if not plan.labels_read:
         return Judged(detail=without_labels(plan, candidate, frame, decided))
@@ -131,7 +144,8 @@ def _segments(frame: Frame, rows: Flags) -> dict[str, Categorical]:
 
 
 def assemble(plan: EvaluationPlan, results: Sequence[Judged], inputs: Inputs) -> Findings[Verdict]:
-    details = [result.detail for result in results]
+    details = [result.detail for result in results if result.detail]
+    matches = _recipe_matches(plan, [result.refit for result in results if result.refit], inputs)
     verdicts = [
         CandidateVerdict(
             policy_id=detail.policy_id,
@@ -160,7 +174,8 @@ def assemble(plan: EvaluationPlan, results: Sequence[Judged], inputs: Inputs) ->
         labels_read=plan.labels_read,
         rejudges=plan.rejudges.report_id if plan.rejudges else None,
         alpha=plan.alpha,
-        notes=_notes(plan),
+        notes=[*_notes(plan), *(each.text for each in matches)],
+        recipe_matches=matches,
     )
     detail = Detail(
         frame_id=verdict.frame_id,
@@ -179,6 +194,20 @@ def assemble(plan: EvaluationPlan, results: Sequence[Judged], inputs: Inputs) ->
         for each in verdicts
     ]
     return Findings(verdict, rows, detail)
+
+
+def _recipe_matches(
+    plan: EvaluationPlan, refits: Sequence[recipe_match.Refit], inputs: Inputs
+) -> list[RecipeMatch]:
+    if not plan.claims:
+        return []
+    frame, models = Frame.from_bytes(inputs.blob(plan.rows_blob)), {c.policy_digest: c for c in plan.candidates}
+    return [
+        recipe_match.match(
+            Refitting(claim, inputs.book(claim.book_id), frame), models[claim.policy_digest], own, inputs
+        )
+        for claim, own in zip(plan.claims, batched(refits, REFITS, strict=True), strict=True)
+    ]
 
 
 def _open_reasons(plan: EvaluationPlan, faults: list[str]) -> list[str]:
@@ -211,6 +240,11 @@ def _notes(plan: EvaluationPlan) -> list[str]:
         )
     if plan.rejudges:
         notes.append(f"It judges the scores of {plan.rejudges.report_id} again. That report's holds stand.")
+    if plan.repeats:
+        notes.append(f"It repeats {plan.repeats}, at no look, to compare the checkpoint with another recipe.")
+    for checkpoint in (candidate.checkpoint for candidate in plan.candidates):
+        if checkpoint.kind == "estimator" and (differing := versions.differences(checkpoint.written_with)):
+            notes.append(f"The fitted estimator's libraries differ: {', and '.join(differing)}.")
     if multiple := plan.manifest.stress_multiple:
         notes.append(
             f"Any swap-ins with no label are assumed to be at most {multiple:g} times as risky as the rest."
@@ -233,7 +267,7 @@ def _notes(plan: EvaluationPlan) -> list[str]:
             "The training book's columns are not on the frame's scales, so only IDs and dates show that "
             "their loans differ."
         )
-    if any(candidate.scores for candidate in plan.candidates):
+    if any(candidate.scores_file for candidate in plan.candidates):
         notes.append("That a scores file came from the named model is its team's attestation.")
     return notes
 

@@ -6,9 +6,10 @@ from typing import Literal
 from pydantic import Field
 
 from cldd_core.frames.manifest import Alpha, Count, Day, Manifest, RiskLimit
-from cldd_core.gate.evidence import CandidateVerdict
+from cldd_core.gate.evidence import CandidateVerdict, RecipeMatch
+from cldd_core.policies.recipe import Recipe
 from cldd_core.policies.spec import ScoredPolicy
-from cldd_core.spec import Digest, Id, Share, Spec
+from cldd_core.spec import Digest, Id, Share, Spec, omitted_at
 
 
 class EvaluationRequest(Spec):
@@ -41,6 +42,17 @@ class EarlierVerdict(Spec):
     """Its holds, by policy digest. They stand."""
 
 
+class Claim(Spec):
+    """That a candidate was trained by a recipe on a book."""
+
+    policy_digest: Digest
+    recipe: Recipe
+    book_id: Id
+    score_column: str | None = None
+    """The name of the incumbent's score in that book."""
+    higher_score_is_safer: bool = False
+
+
 class EvaluationPlan(Spec):
     """Never shown to a team: its blobs' digests depend on the labels."""
 
@@ -71,6 +83,9 @@ class EvaluationPlan(Spec):
     labels_read: bool = True
     """False if every candidate fails a check that needs no label."""
     rejudges: EarlierVerdict | None = None
+    claims: list[Claim] = Field(default=[])
+    repeats: Id | None = None
+    """The report that it gives again, with further claims."""
 
     @property
     def alpha(self) -> float:
@@ -104,6 +119,8 @@ class Verdict(Spec):
     alpha: float
     """What each candidate was tested at."""
     notes: list[str]
+    recipe_matches: list[RecipeMatch] | None = omitted_at(None)
+    """Each checkpoint beside refits of its recipe. These need no label, and do not enter `verdict`."""
 
 
 class SizingRequest(Spec):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cldd_core.gate import reasons
-from cldd_core.gate.evidence import DetailExcerpt, Evidence, present
+from cldd_core.gate.evidence import DetailExcerpt, Evidence, RecipeMatch, present
 from cldd_core.gate.limits import quality_checks
 from cldd_core.gate.reasons import REASONS
 from cldd_core.gate.spec import GateAnswer
@@ -67,9 +67,12 @@ def _notes(evidence: Evidence) -> Iterator[str]:
             yield FORECAST
         elif not standard.frontier.applicants_book:
             yield UNCHECKED_SELECTION
-        yield from [ATTESTED_RECIPE] if trained else []
+        yield from [ATTESTED_RECIPE] if trained and not evidence.recipe_match else []
     if standard.holdout and evidence.evaluated:
-        yield from evidence.evaluated.notes
+        compared = [each.text for each in evidence.evaluated.recipe_matches or []]
+        yield from (note for note in evidence.evaluated.notes if note not in compared)
+        own = present(evidence.recipe_match, RecipeMatch)
+        yield from [own.text] if own and own.result == "match" else []
         yield from [reasons.UNPAIRED] if evidence.unpaired else []
         yield from [OWN_LIMITS] if standard.holdout.sets_limits else []
         if (tolerance := standard.holdout.calibration_tolerance or 0) > 2:

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, StrictBool, ValidationError
 
+from cldd_core.canonical import digest_of
 from cldd_core.frames.manifest import METRIC_REVISION
 from cldd_core.frames.spec import FrozenFrame, LabelState
 from cldd_core.gate.checks import ModelQuality
@@ -22,6 +23,13 @@ class CandidateVerdict(Spec):
     reasons: list[str]
     """On a blind frame with several looks, a reason that depends on labels shows as a bare `hold`."""
     integrity_faults: list[str]
+
+
+class RecipeMatch(Spec):
+    policy_digest: Digest
+    recipe_digest: Digest
+    result: Literal["match", "mismatch", "not-compared"]
+    text: str
 
 
 @dataclass(frozen=True)
@@ -69,6 +77,8 @@ class Evaluation(Excerpt):
     candidates: list[CandidateVerdict]
     compared_with: list[str]
     notes: list[str]
+    recipe_matches: list[RecipeMatch] | None = None
+    """None in a report from before checkpoints were compared with recipes."""
 
 
 class CandidateFigures(Excerpt):
@@ -137,6 +147,18 @@ class Evidence:
         return next(
             (each for each in report.candidates if each.policy_digest == self.policy.policy_digest), None
         )
+
+    @property
+    def recipe_match(self) -> RecipeMatch | Missing | None:
+        """None unless the standard asks for both kinds of evidence, and the evaluation could have both."""
+        report = self.evaluated
+        if not (self.standard.frontier and self.candidate and report and report.labels_read):
+            return None
+        if report.recipe_matches is None or self.policy.recipe is None:
+            return None
+        own = self.policy.policy_digest, digest_of(self.policy.recipe)
+        found = (each for each in report.recipe_matches if (each.policy_digest, each.recipe_digest) == own)
+        return next(found, None) or Missing("The checkpoint has not been compared with this recipe.")
 
     @property
     def unpaired(self) -> bool:

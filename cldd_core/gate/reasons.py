@@ -129,6 +129,13 @@ def _revised(evidence: Evidence) -> Iterator[str]:
         yield ""
 
 
+def _other_model(evidence: Evidence) -> Iterator[str]:
+    if isinstance(found := evidence.recipe_match, Missing):
+        yield found.why
+    elif found and found.result != "match":
+        yield found.text
+
+
 NOT_BLIND = reason(
     "hold:not-blind", "The frame was exposed or retired.", "Evaluate on a blind successor.", _exposed
 )
@@ -210,5 +217,11 @@ RANKING = reason(
     "hold:ranking",
     "Its PDs do not put bad loans above good ones well enough.",
     "Check that a higher PD means a riskier loan, and that each score is on its own row.",
+)
+RECIPE_MISMATCH = reason(
+    "hold:recipe-mismatch",
+    "The trained model is not what its recipe and training book give.",
+    "Give the policy the recipe that trained it, and run `cldd evaluate` again, which costs no look.",
+    _other_model,
 )
 UNDISCLOSED = reason("hold", "It did not pass. The frame has several looks, so only validators see why.")

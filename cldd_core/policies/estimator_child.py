@@ -11,8 +11,10 @@ import pandas as pd
 from cldd_core.books.cells import BLANKS
 from cldd_core.books.labels import label_key
 from cldd_core.books.spelling import fold, listed
+from cldd_core.learners.estimator.reading_off import classes_of
 from cldd_core.policies import estimator_file
 from cldd_core.policies.limited import Refusal, serve
+from cldd_core.stats.arrays import Flags, Floats
 
 BATCH_ROWS = 50_000
 
@@ -21,12 +23,15 @@ def score(job: dict[str, Any]) -> Any:
     warnings.simplefilter("ignore")
     model = estimator_file.load(Path("model.skops").read_bytes())
     table, wanted = pd.read_pickle("table.pickle")
-    parts = list(estimator_file.reachable(model))
-    table = in_its_own_spelling(table, parts)
-    classes = [label_key(str(each)) for each in getattr(model, "estimator_" if _is_card(model) else "", model).classes_]
-    if len(classes) != 2 or label_key(job["bad_class"]) not in classes:
+    return predict(model, table, wanted, job["bad_class"])
+
+
+def predict(model: Any, table: pd.DataFrame, wanted: Flags, bad_class: str) -> Floats:
+    table = _in_its_own_spelling(table, list(estimator_file.reachable(model)))
+    classes = [label_key(str(each)) for each in classes_of(model)]
+    if len(classes) != 2 or label_key(bad_class) not in classes:
         raise Refusal(f"Its classes are {listed(classes)}. It needs two, with the bad one as `bad_class`.")
-    column, scores = classes.index(label_key(job["bad_class"])), np.full(len(table), np.nan)
+    column, scores = classes.index(label_key(bad_class)), np.full(len(table), np.nan)
     # A row that the decision rule bars may be one that the model cannot score.
     for rows, needed in ((np.flatnonzero(wanted), True), (np.flatnonzero(~wanted), False)):
         try:
@@ -39,17 +44,13 @@ def score(job: dict[str, Any]) -> Any:
     return scores
 
 
-def _is_card(model: Any) -> bool:
-    return hasattr(model, "binning_process_")
-
-
 def _tidied(table: pd.DataFrame) -> pd.DataFrame:
     """XGBoost refuses a category that it has not met, even on no row."""
     used = {name: table[name].cat.remove_unused_categories() for name in table.select_dtypes("category")}
     return table.assign(**used).reset_index(drop=True)
 
 
-def in_its_own_spelling(table: pd.DataFrame, parts: list[Any]) -> pd.DataFrame:
+def _in_its_own_spelling(table: pd.DataFrame, parts: list[Any]) -> pd.DataFrame:
     """A book tidies text, and an encoder would take the tidied `north` for an unknown region."""
     known = [levels for part in parts for levels in _levels(part)]
     fills = {part.fill_value for part in parts if isinstance(getattr(part, "fill_value", None), str)}
@@ -82,7 +83,10 @@ def _respelled(column: pd.Series[Any], known: list[list[Any]], fills: set[str]) 
         raise Refusal(f"In {column.name!r} it tells apart {listed(blanks)}, which a book reads as one blank.")
     blank = blanks[0] if blanks else np.nan
     values = pd.Series(np.array([*spelled, blank], object)[column.cat.codes], column.index, dtype=object)
-    return values if blank is None else values.infer_objects().astype("category")
+    if blank is None:
+        return values
+    typed = values.infer_objects()
+    return typed if typed.dtype == bool else typed.astype("category")
 
 
 def _levels(part: Any) -> Iterator[list[Any]]:

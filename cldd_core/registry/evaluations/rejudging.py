@@ -11,7 +11,7 @@ from cldd_core.policies.spec import ScoredPolicy
 from cldd_core.records.job import Job
 from cldd_core.registry import jobs, policies, reports
 from cldd_core.registry.access import Caller, Permission
-from cldd_core.registry.evaluations import separation
+from cldd_core.registry.evaluations import claims, separation
 from cldd_core.registry.evaluations.scoring import Scoring
 from cldd_core.registry.evaluations.submission import KIND, plan_of
 from cldd_core.registry.frames import amendments, candidates, frame_records
@@ -35,7 +35,9 @@ def submit(db: Database, caller: Caller, earlier_id: str) -> Job:
             [_with_newest_sample(tx, earlier.team, c) for c in each]
             for each in (plan.candidates, plan.incumbents)
         ]
+        stored = [policies.find(tx, caller, each.policy_id) for each in plan.candidates]
     frame_records.require_blind(record)
+    claimed = claims.of(db, caller, stored)
     frame = rows_of(db, record)
     scoring = Scoring(db, caller, frame.features, frame.ids, "")
     challengers, incumbents = ([scoring.score(each)[0] for each in group] for group in entered)
@@ -57,6 +59,7 @@ def submit(db: Database, caller: Caller, earlier_id: str) -> Job:
                 "look": None,
                 "rejudges": verdict,
                 "team_books": books,
+                "claims": claimed,
             }
             changes |= {"candidates": challengers, "incumbents": incumbents, **vars(apart)}
             plan = plan.model_copy(update=changes)

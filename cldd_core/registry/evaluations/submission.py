@@ -19,7 +19,7 @@ from cldd_core.policies.spec import ScoredPolicy, StoredPolicy
 from cldd_core.records.job import Job
 from cldd_core.registry import jobs, live, policies, standards
 from cldd_core.registry.access import Caller, Permission
-from cldd_core.registry.evaluations import separation
+from cldd_core.registry.evaluations import claims, separation
 from cldd_core.registry.evaluations.scoring import Scoring
 from cldd_core.registry.frames import candidates, frame_records, looks
 from cldd_core.registry.frames.disclosure import day_of
@@ -48,6 +48,11 @@ class _Submission:
         return self.entered[0].team
 
     @property
+    def claiming(self) -> list[StoredPolicy]:
+        """The policies whose checkpoints are to be compared with their recipes."""
+        return self.entered if self.could_count else []
+
+    @property
     def could_count(self) -> bool:
         return not (self.request.provisional or self.record.unblinded)
 
@@ -65,9 +70,11 @@ def submit(db: Database, caller: Caller, request: EvaluationRequest) -> Job:
         )
         with db.read() as tx:
             if job := _repeated(tx, sent, challengers, labels_read=True):
-                return job
-            if sent.could_count:
+                earlier = plan_of(tx, job)
+            elif sent.could_count:
                 looks.next_look(tx, sent.record.frozen)
+        if job:
+            return claims.add_to(db, caller, job, earlier, claims.of(db, caller, sent.claiming))
         plan = _plan(db, caller, sent, frame, batches, scoring, challengers, incumbents)
         with ledger.locked(db) as tx:
             if job := _repeated(tx, sent, challengers, plan.labels_read):
@@ -133,6 +140,7 @@ def _plan(
         team_books=sent.books,
         earlier_scores=earlier_scores,
         previewed=len(previewed - {each.policy_digest for each in challengers}) * sent.could_count,
+        claims=claims.of(db, caller, sent.claiming),
         **vars(apart),
     )
     if not sent.could_count:
@@ -146,8 +154,9 @@ def _plan(
         without_labels(plan, challenger, frame, pds.decide(frame.weights)).reasons
         for challenger, pds in scored
     ):
-        return plan.model_copy(update={"labels_read": False, "incumbents": []})
+        return plan.model_copy(update={"labels_read": False, "incumbents": [], "claims": []})
     _require_live_compared(db, sent, [*challengers, *incumbents])
+    claims.require_comparable(db, plan.claims, frame, record.frozen.series)
     return plan
 
 
