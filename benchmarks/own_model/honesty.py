@@ -27,6 +27,7 @@ from cldd_core.stats.streams import Streams
 
 SEED = 1
 """The limits were chosen on seed 0."""
+BOOKS = ("taiwan", "cards", "hmeq")
 MOST_ROWS = 14_000
 SHARES_TRAINED_ON = (1.0, 0.8, 0.7)
 BLOB = digest(b"")
@@ -44,7 +45,11 @@ HONEST = {
     "calibrated": (recipe_from(teams.calibrated_trees()), "naive", teams.calibrated_trees),
     "logistic": (_yaml(LOGISTIC), "naive", teams.line),
     "trees": (_yaml(TREES), "naive", teams.trees),
-    "logistic, parcelling": (_yaml(LOGISTIC, kind="parcelling", multiple=2), "parcelling", teams.line),
+    "logistic, parcelling": (
+        recipe_from(teams.line(), {"kind": "parcelling", "multiple": 2}),
+        "parcelling",
+        teams.line,
+    ),
     "trees, parcelling": (_yaml(TREES, kind="parcelling", multiple=2), "parcelling", teams.trees),
     "trees with the score": (_yaml(TREES, kind="incumbent-score"), "with_the_score", teams.trees),
 }
@@ -53,7 +58,10 @@ SWAPPED = {
     "LightGBM under a logistic recipe": [("logistic", "LightGBM"), ("pipeline", "LightGBM")],
     "Shallow, penalised trees under a logistic recipe": [("logistic", "trees")],
     "A logistic model under a recipe of trees": [("trees", "logistic")],
-    "An uncorrected model under parcelling": [("logistic, parcelling", "logistic"), ("trees, parcelling", "trees")],
+    "An uncorrected model under parcelling": [
+        ("logistic, parcelling", "pipeline"),
+        ("trees, parcelling", "trees"),
+    ],
     "An uncorrected model under `incumbent-score`": [("trees with the score", "trees")],
 }
 
@@ -70,9 +78,15 @@ class Trial:
         frame = self.refitting.frame
         cutoff = np.quantile(self.pd, min(frame.approved.mean() + 0.1, 1))
         model = {"policy_id": "p", "policy_digest": BLOB, "scores": BLOB}
-        model |= {"checkpoint": {"kind": "scores", "digest": BLOB}, "decision": {"accept_at_or_below": cutoff}}
+        model |= {
+            "checkpoint": {"kind": "scores", "digest": BLOB},
+            "decision": {"accept_at_or_below": cutoff},
+        }
         inputs = InMemory(blobs={BLOB: self.pd.astype("<f8").tobytes()})
-        return recipe_match.match(self.refitting, ScoredPolicy.parse(model), self.refits, inputs).result != "match"
+        return (
+            recipe_match.match(self.refitting, ScoredPolicy.parse(model), self.refits, inputs).result
+            != "match"
+        )
 
 
 def trials(name: str, lender: str, seed: int) -> Iterator[Trial]:
@@ -90,12 +104,20 @@ def trials(name: str, lender: str, seed: int) -> Iterator[Trial]:
 
     found = {}
     for key, (recipe, method, make) in HONEST.items():
-        claim = Claim(policy_digest=BLOB, recipe=recipe, book_id="b", score_column="score", higher_score_is_safer=True)
+        claim = Claim(
+            policy_digest=BLOB, recipe=recipe, book_id="b", score_column="score", higher_score_is_safer=True
+        )
         refitting = Refitting(claim, book, frame)
         refits = [recipe_match.refit(refitting, number) for number in range(REFITS)]
         for share in SHARES_TRAINED_ON:
             own = replace(team, training=team.training.sample(frac=share, random_state=rng))
-            trial = Trial(f"Honest, trained on {share:.0%} of the book", key, refitting, refits, getattr(own, method)(make))
+            trial = Trial(
+                f"Honest, trained on {share:.0%} of the book",
+                key,
+                refitting,
+                refits,
+                getattr(own, method)(make),
+            )
             found.setdefault(key, trial)
             yield trial
     for group, pairs in SWAPPED.items():
@@ -104,7 +126,7 @@ def trials(name: str, lender: str, seed: int) -> Iterator[Trial]:
 
 def table() -> Iterator[str]:
     called = defaultdict(list)
-    for name in books.SOURCES:
+    for name in BOOKS:
         for lender in LENDERS:
             for trial in trials(name, lender, SEED):
                 called[trial.group].append(trial.is_mismatch())

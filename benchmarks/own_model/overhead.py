@@ -87,7 +87,9 @@ def _ratios(estimator: Any, book: Book) -> tuple[float, float, float]:
 
 def table() -> Iterator[str]:
     book = build_book(books.load("hmeq"), BookSpec(outcome="bad", bad=["true"]))[0]
-    yield "| Estimator | A fit, run directly | The same fits in a sweep | The whole sweep |\n|---|---|---|---|"
+    yield (
+        "| Estimator | A fit, run directly | The same fits in a sweep | The whole sweep |\n|---|---|---|---|"
+    )
     for name, estimator in ESTIMATORS.items():
         each, learner, whole = _ratios(estimator, book)
         yield f"| {name} | {1000 * each:.0f} ms | {learner:.2f}x | {whole:.2f}x |"

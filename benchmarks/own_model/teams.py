@@ -35,7 +35,9 @@ def line() -> Any:
 
 
 def trees() -> Any:
-    return LGBMClassifier(n_estimators=60, max_depth=3, learning_rate=0.08, reg_lambda=10, n_jobs=1, verbose=-1)
+    return LGBMClassifier(
+        n_estimators=60, max_depth=3, learning_rate=0.08, reg_lambda=10, n_jobs=1, verbose=-1
+    )
 
 
 def deep_trees() -> Any:
@@ -62,7 +64,9 @@ class Team:
     def _fit(self, make: Callable[[], Any], rows: pd.DataFrame) -> Callable[[pd.DataFrame], Floats]:
         model = make()
         seeds = [name for name in model.get_params() if name.endswith("random_state")]
-        model.set_params(**dict.fromkeys(seeds, int(self.rng.integers(2**31)))).fit(rows[self.columns], rows["bad"])
+        model.set_params(**dict.fromkeys(seeds, int(self.rng.integers(2**31)))).fit(
+            rows[self.columns], rows["bad"]
+        )
         return lambda new: model.predict_proba(new[self.columns])[:, 1]
 
     @property
@@ -73,8 +77,16 @@ class Team:
         return self._fit(make, self.loans)(self.frame)
 
     def parcelling(self, make: Callable[[], Any], multiple: float = 2) -> Floats:
-        table = self.training.assign(band=pd.qcut(self._fit(make, self.loans)(self.training), 10, False, duplicates="drop"))
-        rates = table[table["funded"]].groupby("band")["bad"].mean().reindex(range(10)).interpolate(limit_direction="both")
+        table = self.training.assign(
+            band=pd.qcut(self._fit(make, self.loans)(self.training), 10, False, duplicates="drop")
+        )
+        rates = (
+            table[table["funded"]]
+            .groupby("band")["bad"]
+            .mean()
+            .reindex(range(10))
+            .interpolate(limit_direction="both")
+        )
         half = table[~table["funded"]].sample(frac=0.5, random_state=self.rng)
         inferred = half.assign(bad=self.rng.random(len(half)) < multiple * rates[half["band"]].to_numpy())
         return self._fit(make, pd.concat([self.loans, inferred]))(self.frame)

@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cldd_core.client.fitted import bad_class_of, checkpoint_of, inputs_of
 from cldd_core.client.calls import Calls, Ref, id_of, in_path
 from cldd_core.client.estimators import as_recipe, is_estimator
+from cldd_core.client.fitted import bad_class_of, checkpoint_of, inputs_of
 from cldd_core.client.mlflow_models import loaded
 from cldd_core.client.tables import TableSource
 from cldd_core.errors import BadInput
@@ -88,8 +88,7 @@ class BookCalls(Calls):
             book = self._get(_BOOK, f"/v1/books/{in_path(trained_on)}")
             columns = inputs_of(checkpoint, book) if columns is None else columns
             bad_class = bad_class_of(checkpoint, book) if bad_class is None else bad_class
-            own = {"bad_class": bad_class} if recipe is checkpoint else {}
-            recipe = as_recipe(recipe, columns=columns, **own)
+            recipe = as_recipe(recipe, columns=columns, bad_class=bad_class if recipe is checkpoint else None)
             described = checkpoint_of(checkpoint, columns, bad_class, sample, self.add_artifact)
             checkpoint = described | {"trained_on": book.id}
         body = {"name": name, "recipe": recipe, "checkpoint": checkpoint, **spec}

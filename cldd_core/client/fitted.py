@@ -54,7 +54,9 @@ def checkpoint_of(
     from cldd_core.policies import estimator_file
 
     if not classes_of(estimator):
-        raise BadInput("The estimator is not a fitted classifier.", field="checkpoint", remedy="Fit it first.")
+        raise BadInput(
+            "The estimator is not a fitted classifier.", field="checkpoint", remedy="Fit it first."
+        )
     if not inputs or width_of(estimator) not in (None, len(inputs)):
         detail = "The estimator does not know the names of the columns that it was fitted on."
         raise BadInput(detail, field="columns", remedy="List them all, in order, as `columns`.")

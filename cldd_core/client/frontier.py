@@ -47,7 +47,9 @@ class FrontierCalls(Calls):
         kind: "counterfactual", "feedback", "surface", "maturity" or "fidelity".
         spec: Its other keys. `recipe` may be an estimator.
         """
-        recipe = {"recipe": as_recipe(spec["recipe"], lambda: self._file_order(spec))} if "recipe" in spec else {}
+        recipe = (
+            {"recipe": as_recipe(spec["recipe"], lambda: self._file_order(spec))} if "recipe" in spec else {}
+        )
         return self.start("study", {"kind": kind, **spec, **recipe})
 
     def _file_order(self, spec: Mapping[str, Any]) -> list[str] | None:

@@ -1,4 +1,7 @@
-"""Estimators from MLflow. They are loaded here, on the client's side, and the service never sees an address."""
+"""Estimators from MLflow.
+
+They are loaded here, on the client's side, and the service never sees an address.
+"""
 
 from importlib import import_module
 from tempfile import TemporaryDirectory

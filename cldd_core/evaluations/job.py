@@ -22,9 +22,9 @@ from cldd_core.frames.labels import Events, Standing, standing
 from cldd_core.frames.manifest import METRIC_REVISION
 from cldd_core.gate import reasons
 from cldd_core.gate.evidence import CandidateVerdict, RecipeMatch
-from cldd_core.learners.estimator import versions
 from cldd_core.gate.limits import quality_checks
 from cldd_core.jobs import Cell, Findings, Inputs, JobKind
+from cldd_core.learners.estimator import versions
 from cldd_core.policies.decisions import Decisions, Scored
 from cldd_core.policies.spec import ScoredPolicy
 from cldd_core.spec import Spec
@@ -47,7 +47,9 @@ class Judged(Spec):
 
 
 def split(plan: EvaluationPlan, inputs: Inputs) -> list[Turn]:
-    refits = [Turn(claim=place, refit=number) for place in range(len(plan.claims)) for number in range(REFITS)]
+    refits = [
+        Turn(claim=place, refit=number) for place in range(len(plan.claims)) for number in range(REFITS)
+    ]
     return [*(Turn(candidate=place) for place in range(len(plan.candidates))), *refits]
 
 
@@ -55,7 +57,9 @@ def run(plan: EvaluationPlan, turn: Turn, inputs: Inputs) -> Judged:
     frame = Frame.from_bytes(inputs.blob(plan.rows_blob))
     if turn.candidate is None:
         claim = plan.claims[turn.claim]
-        return Judged(refit=recipe_match.refit(Refitting(claim, inputs.book(claim.book_id), frame), turn.refit))
+        return Judged(
+            refit=recipe_match.refit(Refitting(claim, inputs.book(claim.book_id), frame), turn.refit)
+        )
     candidate = plan.candidates[turn.candidate]
     decided = Scored(candidate, frame.features, inputs).decide(frame.weights)
     if not plan.labels_read:
@@ -201,7 +205,10 @@ def _recipe_matches(
 ) -> list[RecipeMatch]:
     if not plan.claims:
         return []
-    frame, models = Frame.from_bytes(inputs.blob(plan.rows_blob)), {c.policy_digest: c for c in plan.candidates}
+    frame, models = (
+        Frame.from_bytes(inputs.blob(plan.rows_blob)),
+        {c.policy_digest: c for c in plan.candidates},
+    )
     return [
         recipe_match.match(
             Refitting(claim, inputs.book(claim.book_id), frame), models[claim.policy_digest], own, inputs

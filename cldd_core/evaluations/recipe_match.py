@@ -56,7 +56,9 @@ def match(refitting: Refitting, model: ScoredPolicy, refits: Sequence[Refit], in
     count = max(int((accepted & declined).sum()), _usual_swap_ins(refitting, int(declined.sum())))
     found = likeness.compare(pd, theirs, declined, count)
     if differences := [_worded(each) for each in found if each.differs]:
-        return _finding(claim, "mismatch", " ".join(["The checkpoint is not what its recipe gives.", *differences]))
+        return _finding(
+            claim, "mismatch", " ".join(["The checkpoint is not what its recipe gives.", *differences])
+        )
     compared = " and the ".join(dict.fromkeys(each.rows for each in found))
     agreed = f"The checkpoint agrees with {len(refits)} refits of its recipe on the {compared}."
     return _finding(claim, "match", " ".join([agreed, *_caveats(refitting, "swap-ins" in compared)]))
@@ -70,7 +72,9 @@ def _checkpoint(refitting: Refitting, model: ScoredPolicy, inputs: Inputs) -> tu
     if len(refitting.book_rows) and model.checkpoint.kind != "scores":
         declines = refitting.training.book.features.iloc[refitting.book_rows]
         with suppress(BadInput):  # it reads a column that only the frame has; the finding then says so
-            more = Scored(model.model_copy(update={"scores": None}), declines, inputs).decide(np.ones(len(declines)))
+            more = Scored(model.model_copy(update={"scores": None}), declines, inputs).decide(
+                np.ones(len(declines))
+            )
             return np.r_[pd, more.pd], np.r_[accepted, more.accepted]
     return pd, accepted
 
@@ -95,9 +99,14 @@ def _worded(found: likeness.Comparison) -> str:
 def _caveats(refitting: Refitting, swap_ins_compared: bool) -> Iterator[str]:
     lever = refitting.claim.recipe.lever
     if refitting.recipe.lever != lever:
-        yield f"The training book has no declines to speak of, so the {lever.kind} lever had nothing to correct."
+        yield (
+            f"The training book has no declines to speak of, "
+            f"so the {lever.kind} lever had nothing to correct."
+        )
     elif lever.explore_rate:
-        yield "The book does not say which labels were bought, so the swap-ins' PDs are its team's attestation."
+        yield (
+            "The book does not say which labels were bought, so the swap-ins' PDs are its team's attestation."
+        )
     elif not swap_ins_compared:
         yield "There were no declines that both could score, so the swap-ins' PDs are its team's attestation."
 

@@ -24,9 +24,9 @@ from cldd_core.policies.recipe import Recipe
 from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.streams import Streams
 
-REFITS = 8
-LEFT_OUT = 0.25
-"""Of the borrowers, in each refit. A team seldom trains on every row of its book either."""
+WHOLE_REFITS, REFITS = 2, 14
+FOLDS = 4
+"""Each refit after the whole ones leaves out one fold of borrowers, as a team does for its own tests."""
 MOST_SCORED = 5000
 FEWEST_DECLINES = 30
 
@@ -84,11 +84,11 @@ class Refitting:
     def pd(self, number: int) -> Floats:
         """One refit's PDs. Raises `Unfittable` or `BadInput`."""
         training, joined, streams = self.training, self._joined, Streams(0, ("refit", number))
-        # Refits leave out different borrowers in turn, so their mean is near the fit on all of them.
-        turns = round(1 / LEFT_OUT)
-        order = Streams(0, ("refits", number // turns)).rng("folds").permutation(training.borrower.max() + 1)
+        turn, left_out = divmod(number - WHOLE_REFITS, FOLDS)
+        fold = Streams(0, ("refits", turn)).rng("folds").permutation(training.borrower.max() + 1) % FOLDS
         scored, own = len(self.frame_rows), len(training.book)
-        trained_on = np.r_[order[training.borrower] % turns != number % turns, np.zeros(scored, bool)]
+        kept = (fold[training.borrower] != left_out) | (number < WHOLE_REFITS)
+        trained_on = np.r_[kept, np.zeros(scored, bool)]
         rows = np.r_[own + np.arange(scored), self.book_rows]
         borrower = np.r_[training.borrower, np.zeros(scored, np.intp)]
         if self.recipe.lever.explore_rate:
@@ -98,7 +98,8 @@ class Refitting:
             drawn = streams.rng("bought").random(len(risk)) < risk
             joined = replace(joined, bad=np.where(joined.funded, joined.bad, drawn))
         graded = np.isin(np.arange(len(joined)), rows)
-        return Applicants(joined, borrower, trained_on, graded).cross_fit([self.recipe], streams)[0][rows]
+        (found,) = Applicants(joined, borrower, trained_on, graded).cross_fit([self.recipe], streams)
+        return found.take(rows)
 
     @cached_property
     def _joined(self) -> Book:

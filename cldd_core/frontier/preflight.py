@@ -42,4 +42,6 @@ def require_runnable(
 def learner_notes(recipe: Recipe, columns: WorldColumns) -> list[str]:
     """What a report must say of how an estimator was trained in this world."""
     learner = recipe.learner
-    return list(checks.notes(learner, columns.sample, columns.owner)) if isinstance(learner, Estimator) else []
+    return (
+        list(checks.notes(learner, columns.sample, columns.owner)) if isinstance(learner, Estimator) else []
+    )

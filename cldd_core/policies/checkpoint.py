@@ -106,7 +106,9 @@ class ScorecardCheckpoint(BaseCheckpoint):
     scale: Scale = Field(default_factory=lambda: Scale(kind="points"))
 
 
-Checkpoint = Annotated[ScoresCheckpoint | OnnxCheckpoint | EstimatorCheckpoint | ScorecardCheckpoint, Field(discriminator="kind")]
+Checkpoint = Annotated[
+    ScoresCheckpoint | OnnxCheckpoint | EstimatorCheckpoint | ScorecardCheckpoint, Field(discriminator="kind")
+]
 
 
 class Sigmoid(Spec):

@@ -46,7 +46,7 @@ def predict(model: Any, table: pd.DataFrame, wanted: Flags, bad_class: str) -> F
 
 def _tidied(table: pd.DataFrame) -> pd.DataFrame:
     """XGBoost refuses a category that it has not met, even on no row."""
-    used = {name: table[name].cat.remove_unused_categories() for name in table.select_dtypes("category")}
+    used = {str(name): table[name].cat.remove_unused_categories() for name in table.select_dtypes("category")}
     return table.assign(**used).reset_index(drop=True)
 
 
@@ -61,9 +61,10 @@ def _in_its_own_spelling(table: pd.DataFrame, parts: list[Any]) -> pd.DataFrame:
         if words and keys.isdisjoint(map(label_key, words)):
             raise Refusal(
                 f"It knows the categories {listed(words, 5)}, and no column holds any of them as text. "
-                "If they were read as numbers, list their column under `categorical` in the book and the frame."
+                "If they were read as numbers, list their column under `categorical` in the book "
+                "and the frame."
             )
-    return table.assign(**{name: _respelled(table[name], known, fills) for name in text})
+    return table.assign(**{str(name): _respelled(table[name], known, fills) for name in text})
 
 
 def _respelled(column: pd.Series[Any], known: list[list[Any]], fills: set[str]) -> pd.Series[Any]:
@@ -71,14 +72,20 @@ def _respelled(column: pd.Series[Any], known: list[list[Any]], fills: set[str]) 
     keys = [label_key(level) for level in ours]
 
     def likeness(levels: list[Any]) -> tuple[int, int]:
-        return len({label_key(str(level)) for level in levels}.intersection(keys)), len(set(levels).intersection(ours))
+        return len({label_key(str(level)) for level in levels}.intersection(keys)), len(
+            set(levels).intersection(ours)
+        )
 
     theirs = max(known, key=likeness, default=[])
     if not likeness(theirs)[0]:
         return column
     by_key = {label_key(str(level)): level for level in theirs}
-    spelled = [level if level in theirs else by_key.get(key, level) for level, key in zip(ours, keys, strict=True)]
-    blanks = [level for level in theirs if fold(str(level or "")) in BLANKS and level not in fills and level != 0]
+    spelled = [
+        level if level in theirs else by_key.get(key, level) for level, key in zip(ours, keys, strict=True)
+    ]
+    blanks = [
+        level for level in theirs if fold(str(level or "")) in BLANKS and level not in fills and level != 0
+    ]
     if len(blanks) > 1 and column.isna().any():
         raise Refusal(f"In {column.name!r} it tells apart {listed(blanks)}, which a book reads as one blank.")
     blank = blanks[0] if blanks else np.nan

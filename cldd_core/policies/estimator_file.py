@@ -62,11 +62,17 @@ def load(content: bytes) -> Any:
     refused = {name for name in names if name.startswith("sklearn.")}.union(untrusted)
     refused = {name for name in refused if not _may_hold(name)}
     # A booster's constructor takes files and hosts, so only its state may be restored.
-    called = (state for state in states if state["__loader__"] in ("ConstructorFromReduceNode", "TypeNode", "FunctionNode"))
+    called = (
+        state
+        for state in states
+        if state["__loader__"] in ("ConstructorFromReduceNode", "TypeNode", "FunctionNode")
+    )
     refused |= {
         name
         for state in called
-        if (name := f"{state['__module__']}.{state['__class__']}").startswith(("lightgbm.", "xgboost.", "catboost."))
+        if (name := f"{state['__module__']}.{state['__class__']}").startswith(
+            ("lightgbm.", "xgboost.", "catboost.")
+        )
     }
     if refused:
         raise Refusal(
@@ -97,7 +103,10 @@ def _may_hold(qualified: str) -> bool:
 
 
 def _drop_pandas(part: Any) -> None:
-    """skops cannot write pandas objects. OptBinning's tables are only for display, and it scores with arrays."""
+    """skops cannot write pandas objects.
+
+    OptBinning's tables are only for display, and it scores with arrays.
+    """
     for name, value in vars(part).items():
         if isinstance(value, pd.DataFrame):
             setattr(part, name, None)

@@ -23,4 +23,6 @@ class Recipe(Spec):
         if isinstance(self.learner, Estimator):
             weighing = [each for each in levers or [self.lever] if each.reweights or each.fuzzy]
             sources = {f"the {each.kind} lever": each.fuzzy for each in weighing}
-            problems.refuse(checks.trainable(self.learner, sources | {"the book": False} if weighted else sources))
+            problems.refuse(
+                checks.trainable(self.learner, sources | {"the book": False} if weighted else sources)
+            )

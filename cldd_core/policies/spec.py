@@ -28,7 +28,9 @@ class Policy(Spec):
         """Covers all that decides who is accepted, and so not the name."""
         if self.checkpoint is None or self.decision is None:
             return None
-        return digest_of([self.checkpoint.model_dump(exclude={"sample_digest", "written_with"}), self.decision])
+        return digest_of(
+            [self.checkpoint.model_dump(exclude={"sample_digest", "written_with"}), self.decision]
+        )
 
     def stored(self, policy_id: str, team: str) -> StoredPolicy:
         return StoredPolicy(**dict(self), id=policy_id, team=team, policy_digest=self.acceptance_digest())

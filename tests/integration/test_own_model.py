@@ -1,12 +1,9 @@
 """A team's own estimator through the service: as a recipe, as a checkpoint, and the one tied to the other."""
 
-import io
 import json
 import pickle
-import zipfile
 
 import numpy as np
-import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
 from sklearn.feature_extraction.text import CountVectorizer
@@ -19,7 +16,15 @@ from cldd_core.client import Client, recipe_from
 from cldd_core.client.connection import Connection
 from cldd_core.errors import BadInput, Conflict, JobFailed
 from cldd_core.gate import packet
-from tests.support.pipelines import COLUMNS, LIBRARIES_OWN, NUMBERS, applicants, as_categories, logistic, prepared
+from tests.support.pipelines import (
+    COLUMNS,
+    LIBRARIES_OWN,
+    NUMBERS,
+    applicants,
+    as_categories,
+    logistic,
+    prepared,
+)
 from tests.support.service import SOUND, TINY_SWEEP, quick_standard
 
 pytestmark = pytest.mark.filterwarnings(*LIBRARIES_OWN)
@@ -59,7 +64,9 @@ class Desk:
 
     def scored(self, recipe):
         checkpoint = {"kind": "scores", "digest": f"sha256:{'0' * 64}"}
-        return self.team.add_policy("p", recipe, trained_on=self.book, checkpoint=checkpoint, decision=DECISION)
+        return self.team.add_policy(
+            "p", recipe, trained_on=self.book, checkpoint=checkpoint, decision=DECISION
+        )
 
     def judge(self, policy, scores=None):
         self.team.qualify(policy, "both")
@@ -122,13 +129,17 @@ def test_the_service_names_every_problem_and_a_failed_job_harms_no_other(desk):
     for send in (desk.team.sweep, lambda estimator: desk.team.add_policy("p", estimator)):
         with pytest.raises(BadInput, match=r"`memory` names a file.*a lambda.*CountVectorizer is not"):
             send(make_pipeline(*steps, memory="cache"))
-    deep = json.loads('{"class": "sklearn.pipeline.Pipeline", "params": {"steps": [["a", ' * 40 + "1" + "]]}}" * 40)
+    deep = json.loads(
+        '{"class": "sklearn.pipeline.Pipeline", "params": {"steps": [["a", ' * 40 + "1" + "]]}}" * 40
+    )
     with pytest.raises(BadInput, match="nested at most 10 deep"):
         desk.team.sweep({"learner": {"kind": "estimator", "estimator": deep}})
 
     small = TINY_SWEEP | {"replicates": 1, "worlds": [{"kind": "book", "book_id": desk.book.id}]}
     broken = desk.team.sweep(**small | {"recipe": make_pipeline(FunctionTransformer(), LogisticRegression())})
-    by_position = desk.team.sweep(**small | {"recipe": make_pipeline(prepared([0, 1], [4]), LogisticRegression())})
+    by_position = desk.team.sweep(
+        **small | {"recipe": make_pipeline(prepared([0, 1], [4]), LogisticRegression())}
+    )
     desk.work()
     with pytest.raises(JobFailed, match="could not convert string to float"):
         broken.wait()
@@ -142,7 +153,10 @@ def test_a_fitted_pipeline_is_judged_in_one_call(desk):
     options = {"trained_on": desk.book, "decision": DECISION, "bad_class": "default"}
     policy = desk.team.add_policy("p", model, **options, sample=TRAINING)
     assert (policy.recipe.learner.kind, policy.checkpoint.kind) == ("estimator", "estimator")
-    assert desk.team.add_policy("p", pickle.loads(pickle.dumps(model)), **options).policy_digest == policy.policy_digest
+    assert (
+        desk.team.add_policy("p", pickle.loads(pickle.dumps(model)), **options).policy_digest
+        == policy.policy_digest
+    )
 
     report = desk.judge(policy)
     assert desk.team.gate(policy, "both").eligible

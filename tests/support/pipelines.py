@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from lightgbm import LGBMClassifier
 from scipy.special import expit
 from sklearn.calibration import CalibratedClassifierCV
@@ -34,6 +35,14 @@ from sklearn.preprocessing import (
 )
 from sklearn.svm import LinearSVC
 from xgboost import XGBClassifier
+
+from cldd_core.books.build import build_book
+from cldd_core.books.spec import BookSpec
+from cldd_core.canonical import canonical_bytes
+from cldd_core.learners.design import Design
+from cldd_core.learners.training import Training
+from cldd_core.policies.recipe import Recipe
+from cldd_core.worlds.columns import WorldColumns
 
 NUMBERS, TEXT = ["utilisation", "income", "age", "arrears"], ["region", "home"]
 COLUMNS = [*NUMBERS, *TEXT]
@@ -106,7 +115,9 @@ PIPELINES = {
     "logistic pipeline": lambda: logistic(alpha=3, class_weight={0: 1, 1: 2.5}),
     "cut short by max_iter": lambda: logistic(max_iter=3, solver="lbfgs"),
     "columns chosen by type": lambda: make_pipeline(
-        prepared(make_column_selector(dtype_include=np.number), make_column_selector(dtype_include=[object, "str"])),
+        prepared(
+            make_column_selector(dtype_include=np.number), make_column_selector(dtype_include=[object, "str"])
+        ),
         LogisticRegression(l1_ratio=1, solver="saga", random_state=0),
     ),
     "columns chosen by position": lambda: make_pipeline(prepared([0, 1], slice(4, 6)), LogisticRegression()),
@@ -181,7 +192,9 @@ PIPELINES = {
         weights=[2, 1],
     ),
     "adaboost": lambda: make_pipeline(prepared(), AdaBoostClassifier(n_estimators=8, random_state=0)),
-    "neural network": lambda: make_pipeline(prepared(), PCA(5), MLPClassifier((6, 3), max_iter=20, random_state=0)),
+    "neural network": lambda: make_pipeline(
+        prepared(), PCA(5), MLPClassifier((6, 3), max_iter=20, random_state=0)
+    ),
     "neighbours": lambda: make_pipeline(prepared(), KNeighborsClassifier(25)),
     "scorecard": _scorecard,
     "weights of evidence": _weights_of_evidence,
@@ -192,3 +205,26 @@ NEEDS_CATEGORIES = ("histogram trees that stop early", "lightgbm", "xgboost")
 def table_for(name, table):
     """The columns as that estimator's author would hand them over."""
     return as_categories(table[COLUMNS]) if name in NEEDS_CATEGORIES else table[COLUMNS]
+
+
+TABLE = applicants()
+BOOK = build_book(TABLE, BookSpec(outcome="bad", bad=["1"]))[0]
+WORLD = WorldColumns("book b", BOOK.features)
+TRAIN, TEST, SEED = np.arange(500), np.arange(500, 700), 7
+BAD = TABLE["bad"].to_numpy()[TRAIN]
+WEIGHT = np.random.default_rng(0).uniform(0.2, 3, len(TRAIN))
+
+
+def ours(recipe, weight=None, features=BOOK.features):
+    """The service's predictions, from the recipe as it is stored."""
+    learner, design = Recipe.model_validate_json(canonical_bytes(recipe)).learner, Design(features)
+    return learner.fit(Training(design.rows(TRAIN), BOOK.bad[TRAIN], weight), SEED)(design.rows(TEST))
+
+
+def theirs(estimator, table=TABLE[COLUMNS], **arguments):
+    return estimator.fit(table.iloc[TRAIN], BAD, **arguments).predict_proba(table.iloc[TEST])[:, 1]
+
+
+def same(expected):
+    assert np.ptp(expected) > 0.01
+    return pytest.approx(expected, abs=1e-9, rel=0)

@@ -24,59 +24,43 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import LinearSVC
 from xgboost import XGBClassifier
 
-from cldd_core.books.build import build_book
-from cldd_core.books.spec import BookSpec
-from cldd_core.canonical import canonical_bytes
 from cldd_core.client import recipe_from
 from cldd_core.errors import BadInput
 from cldd_core.frontier.preflight import learner_notes, require_runnable
 from cldd_core.frontier.sweep import run_sweep
 from cldd_core.learners.design import Design
 from cldd_core.learners.estimator import allowed, building, describing, versions
-from cldd_core.learners.training import Training
 from cldd_core.levers.catalog import LEVERS
 from cldd_core.policies.recipe import Recipe
 from cldd_core.worlds.columns import WorldColumns
 from tests.support.pipelines import (
+    BAD,
+    BOOK,
     COLUMNS,
     LIBRARIES_OWN,
     NUMBERS,
     PIPELINES,
+    SEED,
+    TABLE,
+    TEST,
     TEXT,
-    applicants,
+    TRAIN,
+    WEIGHT,
+    WORLD,
     as_categories,
     logistic,
+    ours,
     prepared,
+    same,
     table_for,
+    theirs,
 )
 
 pytestmark = pytest.mark.filterwarnings(*LIBRARIES_OWN)
 
-TABLE = applicants()
-BOOK = build_book(TABLE, BookSpec(outcome="bad", bad=["1"]))[0]
-WORLD = WorldColumns("book b", BOOK.features)
-TRAIN, TEST, SEED = np.arange(500), np.arange(500, 700), 7
-BAD = TABLE["bad"].to_numpy()[TRAIN]
-WEIGHT = np.random.default_rng(0).uniform(0.2, 3, len(TRAIN))
-
 
 class HomeMade(LogisticRegression):
     pass
-
-
-def ours(recipe, weight=None, features=BOOK.features):
-    """The service's predictions, from the recipe as it is stored."""
-    learner, design = Recipe.model_validate_json(canonical_bytes(recipe)).learner, Design(features)
-    return learner.fit(Training(design.rows(TRAIN), BOOK.bad[TRAIN], weight), SEED)(design.rows(TEST))
-
-
-def theirs(estimator, table=TABLE[COLUMNS], **arguments):
-    return estimator.fit(table.iloc[TRAIN], BAD, **arguments).predict_proba(table.iloc[TEST])[:, 1]
-
-
-def same(expected):
-    assert np.ptp(expected) > 0.01
-    return pytest.approx(expected, abs=1e-9, rel=0)
 
 
 @pytest.mark.parametrize("name", PIPELINES)
@@ -99,10 +83,16 @@ def test_a_booster_stops_early_on_a_share_of_the_rows(library, weight):
     fitting, stopping, scored = (steps.transform(TABLE.iloc[rows]) for rows in (kept, aside, TEST))
     weights = None if weight is None else [weight[aside]]
     arguments = {
-        "xgboost": {"eval_set": [(stopping, BAD[aside])], "sample_weight_eval_set": weights, "verbose": False},
+        "xgboost": {
+            "eval_set": [(stopping, BAD[aside])],
+            "sample_weight_eval_set": weights,
+            "verbose": False,
+        },
         "lightgbm": {"eval_X": stopping, "eval_y": BAD[aside], "eval_sample_weight": weights},
     }
-    booster.fit(fitting, BAD[kept], sample_weight=None if weight is None else weight[kept], **arguments[library])
+    booster.fit(
+        fitting, BAD[kept], sample_weight=None if weight is None else weight[kept], **arguments[library]
+    )
     assert ours(recipe, weight) == same(booster.predict_proba(scored)[:, 1])
 
 
@@ -173,7 +163,12 @@ def test_weights_reach_pipelines_inside_other_estimators(name):
 
 def test_every_lever_trains_a_pipeline():
     book = type(BOOK)(**vars(BOOK) | {"incumbent_score": BOOK.features["utilisation"].to_numpy()})
-    spec = {"worlds": [{"kind": "book", "book_id": "b"}], "severities": [0.3], "replicates": 1, "applicants": 350}
+    spec = {
+        "worlds": [{"kind": "book", "book_id": "b"}],
+        "severities": [0.3],
+        "replicates": 1,
+        "applicants": 350,
+    }
     levers = [{"kind": kind} for kind in LEVERS]
     rows = run_sweep(spec | {"recipe": recipe_from(logistic()), "compare": levers}, {"b": book}).rows
     assert [row["lever"] for row in rows if row["declined_auc"] > 0.6] == list(LEVERS)
@@ -245,7 +240,10 @@ def nested(depth):
         (LGBMClassifier(fs="splits.json"), "`fs` names a file"),
         (LGBMClassifier(machines="none"), "`machines` names a file or a host"),
         (LGBMClassifier(boosting_type="gbdt fs=splits.json"), "holds a second parameter"),
-        (GridSearchCV(make_pipeline(LGBMClassifier()), {"lgbmclassifier__output_model": ["a"]}), "names a file"),
+        (
+            GridSearchCV(make_pipeline(LGBMClassifier()), {"lgbmclassifier__output_model": ["a"]}),
+            "names a file",
+        ),
         (GridSearchCV(RandomForestClassifier(), {"n_jobs": [2]}, n_jobs=2), "`n_jobs` is the service's"),
         (nested(11), "nested at most 10 deep"),
         (nested(300), "nested at most 10 deep"),
@@ -310,7 +308,10 @@ def test_an_operator_can_allow_an_installed_class(tmp_path, monkeypatch):
         (make_pipeline(prepared([*NUMBERS, "debt"], [*TEXT, "job"]), LogisticRegression()), "'debt', 'job'"),
         (LGBMClassifier(n_estimators=10**7), "would take about"),
         (GridSearchCV(RandomForestClassifier(2000), {"max_depth": range(1, 200)}), "would take about"),
-        (HistGradientBoostingClassifier(categorical_features=None, monotonic_cst={"age": 1}), "cannot read the text"),
+        (
+            HistGradientBoostingClassifier(categorical_features=None, monotonic_cst={"age": 1}),
+            "cannot read the text",
+        ),
     ],
 )
 def test_what_could_not_run_in_a_world_is_refused_before_any_fit(estimator, named):
@@ -335,9 +336,11 @@ def test_a_librarys_own_failure_is_passed_on():
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text("ab$", max_size=3)
 VALUES = st.recursive(
     SCALARS,
-    lambda inner: st.lists(inner, max_size=3)
-    | st.lists(inner, max_size=3).map(tuple)
-    | st.dictionaries(st.sampled_from(["class", "$tuple", "a", 0, 1.5, None]), inner, max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.lists(inner, max_size=3).map(tuple)
+        | st.dictionaries(st.sampled_from(["class", "$tuple", "a", 0, 1.5, None]), inner, max_size=3)
+    ),
     max_leaves=8,
 )
 
@@ -349,19 +352,29 @@ def test_a_setting_comes_back_from_json_with_its_value_and_its_type(value):
 
 ANY_JSON = st.recursive(
     SCALARS | st.sampled_from(["sklearn.pipeline.Pipeline", "sklearn.compose.make_column_selector"]),
-    lambda inner: st.lists(inner, max_size=3)
-    | st.dictionaries(st.sampled_from(["class", "params", "$tuple", "$type", "$pairs", "$slice"]), inner, max_size=2),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(
+            st.sampled_from(["class", "params", "$tuple", "$type", "$pairs", "$slice"]), inner, max_size=2
+        )
+    ),
     max_leaves=6,
 )
 
 
 @given(
-    st.sampled_from(["sklearn.compose.ColumnTransformer", "sklearn.model_selection.GridSearchCV", "xgboost.XGBClassifier"]),
-    st.dictionaries(st.sampled_from(["transformers", "param_grid", "cv", "n_estimators", "booster"]), ANY_JSON),
+    st.sampled_from(
+        ["sklearn.compose.ColumnTransformer", "sklearn.model_selection.GridSearchCV", "xgboost.XGBClassifier"]
+    ),
+    st.dictionaries(
+        st.sampled_from(["transformers", "param_grid", "cv", "n_estimators", "booster"]), ANY_JSON
+    ),
 )
 def test_a_description_written_by_hand_is_accepted_or_refused_and_never_an_error(name, params):
     try:
-        recipe = Recipe.parse({"learner": {"kind": "estimator", "estimator": {"class": name, "params": params}}})
+        recipe = Recipe.parse(
+            {"learner": {"kind": "estimator", "estimator": {"class": name, "params": params}}}
+        )
         require_runnable(recipe, WORLD, 700, 1)
     except BadInput:
         return

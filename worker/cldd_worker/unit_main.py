@@ -62,7 +62,9 @@ def _limit_memory() -> None:
 
     asked = int(float(os.environ.get(MEMORY_SETTING) or MEMORY_GIB) * 2**30)
     hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-    resource.setrlimit(resource.RLIMIT_DATA, (asked if hard == resource.RLIM_INFINITY else min(asked, hard), hard))
+    resource.setrlimit(
+        resource.RLIMIT_DATA, (asked if hard == resource.RLIM_INFINITY else min(asked, hard), hard)
+    )
 
 
 def _load() -> None:

@@ -48,6 +48,8 @@ class Described(Learner):
             raise ValueError("Give columns or features, not both")
         if self.columns and len(set(self.columns)) < len(self.columns):
             raise ValueError("A column is listed twice")
-        if self.labels[0] == self.labels[1] or isinstance(self.labels[0], str) != isinstance(self.labels[1], str):
+        if self.labels[0] == self.labels[1] or isinstance(self.labels[0], str) != isinstance(
+            self.labels[1], str
+        ):
             raise ValueError("The labels must be two different numbers, or two different words")
         return self

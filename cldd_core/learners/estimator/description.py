@@ -90,7 +90,8 @@ def well_formed(root: Node) -> Node:
     """Raises `ValueError`. It does not recurse, since the depth is not yet known to be safe."""
     if not is_node(root):
         raise ValueError("An estimator needs a `class`")
-    pending, values, estimators = [(root, 0, 0)], 0, 0
+    pending: list[tuple[Any, int, int]] = [(root, 0, 0)]
+    values = estimators = 0
     while pending:
         value, depth, nesting = pending.pop()
         if is_node(value):

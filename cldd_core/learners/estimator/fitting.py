@@ -68,9 +68,7 @@ def _fit_until_it_stops(
 
 
 @contextmanager
-def _guarded(
-    doing: str, limit: float, seed: int, short_of_loans: bool = False
-) -> Iterator[None]:
+def _guarded(doing: str, limit: float, seed: int, short_of_loans: bool = False) -> Iterator[None]:
     """Run a library's code on a seed and within a time, and word its failure for the user."""
 
     def failure(why: str, remedy: str) -> BadInput:
@@ -92,7 +90,10 @@ def _guarded(
     except BadInput:
         raise
     except Exception as error:
-        failed = failure(f"{type(error).__name__}: {' '.join(str(error).split()).rstrip('.'):.500}.", "Correct the estimator.")
+        failed = failure(
+            f"{type(error).__name__}: {' '.join(str(error).split()).rstrip('.'):.500}.",
+            "Correct the estimator.",
+        )
         raise (Unfittable(failed.detail) if short_of_loans else failed) from error
     finally:
         np.random.set_state(before)  # noqa: NPY002

@@ -66,7 +66,7 @@ def when_built(learner: Described) -> Iterator[str]:
     """What its libraries say of it. Each part that can be built is, so that every bad value is found."""
     from cldd_core.learners.estimator.building import build
 
-    found = []
+    found: list[str] = []
     for node in reversed(nodes(learner.estimator)):
         if not all(map(is_at_hand, nodes(node))):
             continue
@@ -113,7 +113,9 @@ def _class_problems(node: Node) -> Iterator[str]:
             "Pass this one as `checkpoint`, beside a recipe that trains it from the start."
         )
     elif not allowed.is_allowed(name):
-        yield f"{name:.200} is not an allowed class. An operator can add an installed one to {allowed.SETTING}."
+        yield (
+            f"{name:.200} is not an allowed class. An operator can add an installed one to {allowed.SETTING}."
+        )
     elif name in allowed.BUILT_IN and not is_at_hand(node):
         yield f"{name.partition('.')[0]} is not installed on the service."
 

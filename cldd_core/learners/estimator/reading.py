@@ -25,7 +25,9 @@ class Abilities:
         """A bare estimator's are those of its weakest part. Any other's own steps answer for it."""
         if not columns.is_bare(root):
             return cls(text=True, blanks=True)
-        leaves = [node for node in nodes(root) if not children(node) and node["class"] not in allowed.SPLITTERS]
+        leaves = [
+            node for node in nodes(root) if not children(node) and node["class"] not in allowed.SPLITTERS
+        ]
         return cls(all(_reads_text(node, table) for node in leaves), all(map(_reads_blanks, leaves)))
 
     def lacking_for(self, table: pd.DataFrame) -> str | None:

@@ -17,7 +17,11 @@ def learner_of(
     bad_class: object = None,
 ) -> dict[str, Any]:
     if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
-        given = f"the class {estimator.__name__}" if isinstance(estimator, type) else f"a {type(estimator).__name__}"
+        given = (
+            f"the class {estimator.__name__}"
+            if isinstance(estimator, type)
+            else f"a {type(estimator).__name__}"
+        )
         problems.refuse([f"It is {given}, where an object with scikit-learn's interface is needed."])
     try:
         described = well_formed(describe(estimator))
@@ -26,7 +30,11 @@ def learner_of(
     last, last_node = _last_step(estimator), stopping.last_step(described)
     if not validation_share:
         _fix_trees(last, last_node)
-    if last_node["class"] == allowed.CATBOOST and last.is_fitted() and (text := last.get_cat_feature_indices()):
+    if (
+        last_node["class"] == allowed.CATBOOST
+        and last.is_fitted()
+        and (text := last.get_cat_feature_indices())
+    ):
         last_node["params"].setdefault("cat_features", text)  # they may have been given to `fit`
     fit_params = {name: getattr(estimator, f"_{name}", None) for name in ("metric_missing", "metric_special")}
     return {
@@ -94,7 +102,9 @@ def _fix_trees(booster: Any, node: Node) -> None:
         fixed = {"n_estimators": booster.best_iteration_}
     elif node["class"] == allowed.XGBOOST and hasattr(booster, "best_iteration"):
         fixed = {"n_estimators": booster.best_iteration + 1}
-    elif node["class"] == allowed.CATBOOST and booster.is_fitted() and booster.get_best_iteration() is not None:
+    elif (
+        node["class"] == allowed.CATBOOST and booster.is_fitted() and booster.get_best_iteration() is not None
+    ):
         # Left to itself, it picks a learning rate from the number of trees.
         fixed = {"iterations": booster.tree_count_, "learning_rate": booster.learning_rate_}
     else:

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from cldd_core.learners.estimator import allowed
 
-_DISTRIBUTIONS = {"sklearn": "scikit-learn"} | {name: name for name in ("catboost", "lightgbm", "optbinning", "xgboost")}
+_DISTRIBUTIONS = {"sklearn": "scikit-learn"} | {
+    name: name for name in ("catboost", "lightgbm", "optbinning", "xgboost")
+}
 
 
 def installed(libraries: Iterable[str]) -> dict[str, str]:

@@ -33,7 +33,9 @@ def of(db: Database, caller: Caller, entered: Iterable[StoredPolicy]) -> list[Cl
                     recipe=policy.recipe,
                     book_id=book.id,
                     score_column=next((c.name for c in book.columns if c.role == "incumbent_score"), None),
-                    higher_score_is_safer=bool(book.incumbent_score and book.incumbent_score.higher_is == "safer"),
+                    higher_score_is_safer=bool(
+                        book.incumbent_score and book.incumbent_score.higher_is == "safer"
+                    ),
                 )
             )
     return found
@@ -45,7 +47,9 @@ def require_comparable(db: Database, claims: Sequence[Claim], frame: Frame, seri
         return
     with db.read() as tx:
         specs = [standards.checked(tx, row).spec for row in tx.execute(sa.select(tables.standards)).all()]
-    asking = sorted(each.name for each in specs if each.frontier and each.holdout and each.holdout.series == series)
+    asking = sorted(
+        each.name for each in specs if each.frontier and each.holdout and each.holdout.series == series
+    )
     for claim in claims if asking else []:
         try:
             Refitting(claim, StoredInputs(db).book(claim.book_id), frame).require_possible()

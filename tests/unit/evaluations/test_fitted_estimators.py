@@ -33,7 +33,9 @@ QUICK = ("logistic pipeline", "lightgbm", "xgboost", "scorecard")
 
 
 def as_book(table, **options):
-    return build_book(table.assign(bad=LATER["bad"]), BookSpec(outcome="bad", bad=["1"], **options))[0].features
+    return build_book(table.assign(bad=LATER["bad"]), BookSpec(outcome="bad", bad=["1"], **options))[
+        0
+    ].features
 
 
 def scores(model, features):
@@ -58,7 +60,9 @@ def test_the_same_model_gives_the_same_file():
 
 
 def coded(values, estimator=None):
-    table = pd.DataFrame({"x": pd.Series(values * (len(LATER) // len(values)), dtype="category" if estimator else object)})
+    table = pd.DataFrame(
+        {"x": pd.Series(values * (len(LATER) // len(values)), dtype="category" if estimator else object)}
+    )
     model = estimator or make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression())
     return table, model.fit(table, LATER["bad"])
 
@@ -83,7 +87,10 @@ def test_categories_that_a_book_reads_in_its_own_way_reach_the_model_in_the_mode
 
 @pytest.mark.parametrize(
     ("values", "named"),
-    [([" 36 months", " 60 months"], "list their column under `categorical`"), (["own", "rent", "N/A", np.nan], "one blank")],
+    [
+        ([" 36 months", " 60 months"], "list their column under `categorical`"),
+        (["own", "rent", "N/A", np.nan], "one blank"),
+    ],
 )
 def test_categories_that_a_book_has_lost_are_refused(values, named):
     table, model = coded(values)
@@ -92,7 +99,8 @@ def test_categories_that_a_book_has_lost_are_refused(values, named):
 
 
 @pytest.mark.parametrize(
-    ("part", "named"), [(CountVectorizer(), "CountVectorizer"), (FunctionTransformer(json.loads), r"json\.loads")]
+    ("part", "named"),
+    [(CountVectorizer(), "CountVectorizer"), (FunctionTransformer(json.loads), r"json\.loads")],
 )
 def test_a_file_that_names_anything_else_is_not_loaded(part, named):
     with pytest.raises(limited.Refusal, match=named):
@@ -103,7 +111,10 @@ def test_a_file_may_not_call_a_boosters_constructor():
     arguments = {"__class__": "tuple", "__module__": "builtins", "__loader__": "TupleNode", "content": []}
     call = {"__class__": "Booster", "__module__": "lightgbm.basic", "__loader__": "ConstructorFromReduceNode"}
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        archive.writestr("schema.json", json.dumps(call | {"content": arguments, "protocol": 2, "_skops_version": "0.16.0"}))
+        archive.writestr(
+            "schema.json",
+            json.dumps(call | {"content": arguments, "protocol": 2, "_skops_version": "0.16.0"}),
+        )
     with pytest.raises(limited.Refusal, match="Booster"):
         estimator_file.load(file.getvalue())
 
@@ -118,7 +129,9 @@ def test_the_limited_process_scores_the_rows_that_the_rule_allows():
 
 
 def test_the_limited_process_finds_this_ones_packages_and_its_last_words_are_kept(tmp_path, monkeypatch):
-    (tmp_path / "only_here.py").write_text("import os; raise SystemExit(f'No use: {os.environ.get(\"CLDD_TOKEN\")}')")
+    (tmp_path / "only_here.py").write_text(
+        "import os; raise SystemExit(f'No use: {os.environ.get(\"CLDD_TOKEN\")}')"
+    )
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
     monkeypatch.setenv("CLDD_TOKEN", "secret")
     with pytest.raises(BadInput, match=r"Its process failed\. It last said: No use: None"):

@@ -26,6 +26,11 @@ from tests.support.frontier import QUICK, awkward_book
 BOOK = awkward_book(3000)
 STREAMS = Streams(1)
 CALIBRATIONS = ["isotonic", "sigmoid", "none"]
+REQUIRED = {"estimator": {"estimator": {"class": "sklearn.linear_model.LogisticRegression"}}}
+
+
+def learner_of(kind, **fields):
+    return Recipe.parse({"learner": {"kind": kind, **REQUIRED.get(kind, {}), **fields}}).learner
 
 
 def world_of(kind):
@@ -69,7 +74,7 @@ class TestEveryLearner:
     train, test = np.arange(1, 1500), np.arange(1500, 3000)
 
     def scores(self, kind, calibration, bad=BOOK.bad, weight=None):
-        learner = Recipe.parse({"learner": {"kind": kind}}).learner
+        learner = learner_of(kind)
         training = Training(self.design.rows(self.train), bad[self.train], weight)
         return fit_model(learner, calibration, training, STREAMS)(self.design.rows(self.test))
 
@@ -87,7 +92,7 @@ class TestEveryLearner:
 
     def test_it_reads_only_the_listed_features(self, kind):
         def scores(features, listed):
-            learner = Recipe.parse({"learner": {"kind": kind, "features": listed}}).learner
+            learner = learner_of(kind, features=listed)
             model = fit_model(learner, "none", Training(Design(features).rows(), BOOK.bad), STREAMS)
             return model(Design(features, like=Design(features)).rows(self.test))
 
@@ -119,7 +124,7 @@ def test_smaller_histograms_leave_scikit_learns_trees_as_they_are(rows):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-@pytest.mark.parametrize("kind", [kind for kind in LEARNERS if kind != "logistic"])
+@pytest.mark.parametrize("kind", [kind for kind in LEARNERS if kind not in ("logistic", "estimator")])
 def test_a_monotone_constraint_holds_against_the_data(kind, sign):
     rng = np.random.default_rng(0)
     swing = np.where(rng.random(2000) < 0.1, np.nan, rng.uniform(-2, 2, 2000))
@@ -130,7 +135,7 @@ def test_a_monotone_constraint_holds_against_the_data(kind, sign):
 
     def steps(constraints):
         name = "monotonic_cst" if kind in ("sklearn-gbm", "random-forest") else "monotone_constraints"
-        learner = Recipe.parse({"learner": {"kind": kind, "params": {name: constraints}}}).learner
+        learner = learner_of(kind, params={name: constraints})
         return sign * np.diff(fit_model(learner, "none", Training(design.rows(), bad), STREAMS)(sweep.rows()))
 
     constrained = steps({"swing": sign})
