@@ -43,7 +43,7 @@ HONEST = {
     "LightGBM": (recipe_from(teams.deep_trees()), "naive", teams.deep_trees),
     "forest": (recipe_from(teams.forest()), "naive", teams.forest),
     "calibrated": (recipe_from(teams.calibrated_trees()), "naive", teams.calibrated_trees),
-    "logistic": (_yaml(LOGISTIC), "naive", teams.line),
+    "logistic": (_yaml(LOGISTIC), "scaled_on_everyone", teams.line),
     "trees": (_yaml(TREES), "naive", teams.trees),
     "logistic, parcelling": (
         recipe_from(teams.line(), {"kind": "parcelling", "multiple": 2}),
@@ -55,6 +55,7 @@ HONEST = {
 }
 # A recipe, and the one that really gave the checkpoint.
 SWAPPED = {
+    "Logistic, scaled on funded loans alone, under the `logistic` learner": [("logistic", "pipeline")],
     "LightGBM under a logistic recipe": [("logistic", "LightGBM"), ("pipeline", "LightGBM")],
     "Shallow, penalised trees under a logistic recipe": [("logistic", "trees")],
     "A logistic model under a recipe of trees": [("trees", "logistic")],
@@ -73,6 +74,12 @@ class Trial:
     refitting: Refitting
     refits: list[recipe_match.Refit]
     pd: Floats
+
+    def shortfall(self) -> float:
+        """The recipe's mean PD over the checkpoint's, on the declines that the checkpoint would approve."""
+        pd, declined = self.pd[self.refitting.frame_rows], self.refitting.declined
+        moved = declined & (pd <= np.quantile(pd, 1.1 - declined.mean()))
+        return float(np.array(self.refits[0].pd)[moved].mean() / pd[moved].mean())
 
     def is_mismatch(self) -> bool:
         frame = self.refitting.frame
@@ -129,7 +136,11 @@ def table() -> Iterator[str]:
     for name in BOOKS:
         for lender in LENDERS:
             for trial in trials(name, lender, SEED):
-                called[trial.group].append(trial.is_mismatch())
+                called[trial.group].append(mismatch := trial.is_mismatch())
+                if trial.group.startswith("An uncorrected") and trial.shortfall() >= 1.4:
+                    called["Of those two, where the recipe prices swap-ins 1.4 times as high or more"].append(
+                        mismatch
+                    )
     yield "| Checkpoint | Called a mismatch |\n|---|---|"
     for group, results in called.items():
         yield f"| {group} | {sum(results)} of {len(results)} |"

@@ -76,6 +76,13 @@ class Team:
     def naive(self, make: Callable[[], Any]) -> Floats:
         return self._fit(make, self.loans)(self.frame)
 
+    def scaled_on_everyone(self, make: Callable[[], Any]) -> Floats:
+        """As the manual says of the `logistic` learner: declines count towards the means and the scales."""
+        pipeline = make()
+        steps = pipeline[:-1].fit(self.training[self.columns])
+        model = pipeline[-1].fit(steps.transform(self.loans[self.columns]), self.loans["bad"])
+        return model.predict_proba(steps.transform(self.frame[self.columns]))[:, 1]
+
     def parcelling(self, make: Callable[[], Any], multiple: float = 2) -> Floats:
         table = self.training.assign(
             band=pd.qcut(self._fit(make, self.loans)(self.training), 10, False, duplicates="drop")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from cldd_core.client.mlflow_models import loaded
+from cldd_core.client.mlflow_models import is_address, loaded
 
 if TYPE_CHECKING:
     from cldd_core.levers.spec import LeverSpec
@@ -37,7 +37,8 @@ def recipe_from(
 
 
 def is_estimator(given: object) -> bool:
-    return not (isinstance(given, Mapping | None) or type(given).__module__.startswith("cldd_core."))
+    data = isinstance(given, Mapping | list | str | int | float | None)
+    return is_address(given) or not (data or type(given).__module__.startswith("cldd_core."))
 
 
 def as_recipe(given: Any, file_order: Callable[[], list[str] | None] = lambda: None, **options: Any) -> Any:

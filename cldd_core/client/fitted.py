@@ -20,13 +20,9 @@ def file_order(book: StoredBook) -> list[str] | None:
 
 
 def inputs_of(estimator: Any, book: StoredBook) -> list[str] | None:
-    """The columns that it was fitted on, as the book spells them. LightGBM respells some."""
-    from cldd_core.books.spelling import name_key
     from cldd_core.learners.estimator.reading_off import names_of
 
-    spelled = {name_key(name): name for name in book.features}
-    names = names_of(estimator)
-    return [spelled.get(name_key(name), name) for name in names] if names else file_order(book)
+    return names_of(estimator) or file_order(book)
 
 
 def bad_class_of(estimator: Any, book: StoredBook) -> object:

@@ -4,6 +4,7 @@ They are loaded here, on the client's side, and the service never sees an addres
 """
 
 from importlib import import_module
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -12,9 +13,13 @@ from cldd_core.errors import BadInput
 FLAVOURS = ("sklearn", "xgboost", "lightgbm", "catboost")
 
 
+def is_address(given: object) -> bool:
+    return isinstance(given, str) and (":/" in given or Path(given, "MLmodel").is_file())
+
+
 def loaded(estimator: Any) -> Any:
     """The estimator itself, or the one at an address such as `models:/pd/3`."""
-    if not isinstance(estimator, str):
+    if not is_address(estimator):
         return estimator
     try:
         from mlflow.artifacts import download_artifacts

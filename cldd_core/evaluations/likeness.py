@@ -1,46 +1,50 @@
 """Whether a checkpoint's PDs could be one more refit of its recipe.
 
-The limits were set so that an honest checkpoint passes, though it was trained on other rows, on another
-seed or on columns prepared in another way. `python -m benchmarks.own_model honesty` measures them.
+The limits let an honest checkpoint pass though it was trained on another seed, or on 70% of its book.
+`python -m benchmarks.own_model honesty` measures them.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
+from cldd_core.evaluations.refits import WHOLE_REFITS
 from cldd_core.learners.calibration import log_odds
 from cldd_core.stats.arrays import Flags, Floats
 
-TIMES_THE_SPREAD = 2.0
+TIMES_THE_SPREAD = 1.7
 SHARE_OF_THE_RANGE = 0.25
 """A distance is allowed besides, as a share of how far applicants' PDs lie from each other."""
 LEVEL_ERRORS = 3.0
-LEVEL_MARGIN = 0.12
+LEVEL_MARGIN = 0.15
+MORE_IF_CAUTIOUS = 1.5
+"""PDs above the recipe's may be this much further off, since they lose no money."""
 FEWEST_SWAP_INS = 20
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """One figure for the checkpoint, and the most that it may be."""
-
     rows: str
-    figure: str
+    figure: Literal["distance", "level"]
+    """How far each PD is from the refits', or the log of the mean PD."""
     value: float
-    limit: float
+    low: float
+    high: float
 
     @property
     def differs(self) -> bool:
-        return not abs(self.value) <= self.limit
+        return not self.low <= self.value <= self.high
 
 
 def compare(pd: Floats, refits: Floats, declined: Flags, swap_in_count: int) -> list[Comparison]:
     """`refits` has a row for each. The swap-ins are so many declines, those that look safest."""
     found = list(_among("funded loans", pd[~declined], refits[:, ~declined], refits))
     if (count := min(swap_in_count, int(declined.sum()))) >= FEWEST_SWAP_INS:
-        # A model's lowest PDs are low partly by chance, so each side picks half of the rows.
+        # A model's lowest PDs are low partly by chance, so both sides have a say in which rows they are.
         ours, theirs = pd[declined], refits[:, declined]
         chosen = np.argsort(_steadied(ours) + _steadied(theirs).mean(axis=0), kind="stable")[:count]
         found += _among("swap-ins", ours[chosen], theirs[:, chosen], refits)
@@ -54,14 +58,18 @@ def at_the_level_of(pd: Floats, refits: Floats, funded: Flags) -> Floats:
 
 
 def _among(rows: str, pd: Floats, refits: Floats, everyone: Floats) -> Iterator[Comparison]:
-    steady = _steadied(refits)
-    distance = np.sqrt(np.mean((_steadied(pd) - steady.mean(axis=0)) ** 2))
-    spread = np.sqrt(steady.var(axis=0, ddof=1).mean())
+    """Fewer rows shift a model as well as shaking it, so the checkpoint may lie near either kind of refit."""
+    whole, partial = np.split(_steadied(refits), [WHOLE_REFITS])
+    centres = np.linspace(whole.mean(axis=0), partial.mean(axis=0), 3)
+    distance = np.sqrt(np.mean((_steadied(pd) - centres) ** 2, axis=1)).min()
+    spread = np.sqrt(partial.var(axis=0, ddof=1).mean())
     besides = SHARE_OF_THE_RANGE * _steadied(everyone).mean(axis=0).std()
-    yield Comparison(rows, "distance", float(distance), float(np.hypot(TIMES_THE_SPREAD * spread, besides)))
-    ours, theirs = np.log(pd.mean() + 1e-6), np.log(refits.mean(axis=1) + 1e-6)
-    limit = np.hypot(LEVEL_ERRORS * theirs.std(ddof=1), LEVEL_MARGIN)
-    yield Comparison(rows, "level", float(ours - theirs.mean()), float(limit))
+    yield Comparison(rows, "distance", distance, 0, np.hypot(TIMES_THE_SPREAD * spread, besides))
+
+    whole, partial = np.split(np.log(refits.mean(axis=1) + 1e-6), [WHOLE_REFITS])
+    level, shift = np.log(pd.mean() + 1e-6) - whole.mean(), partial.mean() - whole.mean()
+    room = np.hypot(LEVEL_ERRORS * partial.std(ddof=1), LEVEL_MARGIN)
+    yield Comparison(rows, "level", level, min(shift, 0) - room, max(shift, 0) + MORE_IF_CAUTIOUS * room)
 
 
 def _steadied(pd: Floats) -> Floats:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from cldd_core.canonical import digest_of
 from cldd_core.errors import BadInput
@@ -18,12 +19,12 @@ from cldd_core.learners.training import Unfittable
 from cldd_core.policies.decisions import Scored
 from cldd_core.policies.spec import ScoredPolicy
 from cldd_core.spec import Spec
-from cldd_core.stats.arrays import Floats
+from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.swap_ins.check import MORE_APPROVED
 
 
 class Refit(Spec):
-    pd: list[float] = []  # noqa: RUF012
+    pd: list[float] = Field(default=[])
     failure: str | None = None
 
 
@@ -64,7 +65,7 @@ def match(refitting: Refitting, model: ScoredPolicy, refits: Sequence[Refit], in
     return _finding(claim, "match", " ".join([agreed, *_caveats(refitting, "swap-ins" in compared)]))
 
 
-def _checkpoint(refitting: Refitting, model: ScoredPolicy, inputs: Inputs) -> tuple[Floats, np.ndarray]:
+def _checkpoint(refitting: Refitting, model: ScoredPolicy, inputs: Inputs) -> tuple[Floats, Flags]:
     """Its PDs and decisions on the frame's rows and, if the service can run it there, on the book's."""
     frame, rows = refitting.frame, refitting.frame_rows
     decided = Scored(model, frame.features, inputs).decide(frame.weights)
@@ -90,9 +91,9 @@ def _worded(found: likeness.Comparison) -> str:
     if found.figure == "level":
         return (
             f"On the {found.rows} its mean PD is {math.exp(found.value):.2f} times the refits', "
-            f"where {math.exp(-found.limit):.2f} to {math.exp(found.limit):.2f} is allowed."
+            f"where {math.exp(found.low):.2f} to {math.exp(found.high):.2f} is allowed."
         )
-    excess = found.value / max(found.limit, found.value / 99)
+    excess = found.value / max(found.high, found.value / 99)
     return f"On the {found.rows} its PDs are {excess:.1f} times as far from the refits' as is allowed."
 
 

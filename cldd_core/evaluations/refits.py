@@ -73,7 +73,7 @@ class Refitting:
         """Raises `BadInput`, and fits nothing."""
         learner, features = self.recipe.learner, self._joined.features
         self.recipe.require_trainable(weighted=self.book.weight is not None)
-        named = learner.listed if isinstance(learner, Estimator) else learner.features
+        named = learner.spelled_as(features.columns) if isinstance(learner, Estimator) else learner.features
         if missing := [name for name in (*(named or ()), *learner.monotone) if name not in features]:
             raise _impossible(f"The training book and the frame do not both have {listed(missing)}.")
         if isinstance(learner, Estimator):

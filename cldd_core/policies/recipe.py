@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from cldd_core.learners.estimator import checks, problems
 from cldd_core.learners.estimator.learner import Estimator
 from cldd_core.learners.sklearn_gbm import SklearnGbm
 from cldd_core.learners.spec import Calibration, LearnerSpec
@@ -21,6 +20,8 @@ class Recipe(Spec):
     def require_trainable(self, levers: Sequence[LeverSpec] = (), weighted: bool = False) -> None:
         """Refuse an estimator that is not allowed, or that cannot take the levers' or a book's weights."""
         if isinstance(self.learner, Estimator):
+            from cldd_core.learners.estimator import checks, problems  # not at every command's start
+
             weighing = [each for each in levers or [self.lever] if each.reweights or each.fuzzy]
             sources = {f"the {each.kind} lever": each.fuzzy for each in weighing}
             problems.refuse(

@@ -2,12 +2,14 @@
 
 import json
 import time
+from dataclasses import replace
 
 import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+import xgboost
 from hypothesis import given
 from hypothesis import strategies as st
 from lightgbm import LGBMClassifier
@@ -162,7 +164,7 @@ def test_weights_reach_pipelines_inside_other_estimators(name):
 
 
 def test_every_lever_trains_a_pipeline():
-    book = type(BOOK)(**vars(BOOK) | {"incumbent_score": BOOK.features["utilisation"].to_numpy()})
+    book = replace(BOOK, incumbent_score=BOOK.features["utilisation"].to_numpy())
     spec = {
         "worlds": [{"kind": "book", "book_id": "b"}],
         "severities": [0.3],
@@ -213,10 +215,37 @@ def test_a_fitted_bare_estimator_still_runs_in_planted_worlds_and_the_report_say
     assert "all the columns of world flat" in learner_notes(recipe, world)[0]
 
 
+def test_a_booster_reads_columns_whose_names_it_would_change_or_refuse():
+    def trees():
+        return LGBMClassifier(n_estimators=5, n_jobs=1, verbose=-1)
+
+    table, spaced = TABLE[["age", "income"]], {"age": "age in years"}
+    fitted = trees().fit(table.rename(columns=spaced), TABLE["bad"])
+    expected = theirs(trees(), table)
+    assert ours(recipe_from(fitted), features=BOOK.features.rename(columns=spaced)) == same(expected)
+    assert ours(recipe_from(trees()), features=table.rename(columns={"age": "age [years]"})) == same(expected)
+
+
+@pytest.mark.parametrize("kind", ["book", pytest.param("scm", marks=pytest.mark.slow)])
+def test_an_estimator_is_cross_fitted_at_a_realistic_selection(kind):
+    recipe = recipe_from(XGBClassifier(n_estimators=5, max_depth=2) if kind == "scm" else logistic())
+    declined = BOOK.features["utilisation"].to_numpy() > 0.55
+    book = replace(BOOK, funded=~declined, known=~declined, bad=BOOK.bad & ~declined)
+    world = {"kind": kind} | ({} if kind == "scm" else {"book_id": "b"})
+    spec = {
+        "recipe": recipe,
+        "worlds": [world],
+        "severities": [0],
+        "replicates": 1,
+        "realistic_selection": True,
+    }
+    found = run_sweep(spec, {"b": book}).report.at_lenders
+    assert all(0 < each.swap_ins.mean_pd < 1 for each in found)
+    assert len(found) == (4 if kind == "scm" else 1)
+
+
 def test_other_versions_on_the_client_are_shown():
     learner = recipe_from(make_pipeline(prepared(), XGBClassifier())).learner
-    import xgboost
-
     assert learner.written_with == {"scikit-learn": sklearn.__version__, "xgboost": xgboost.__version__}
     older = Recipe(learner=learner.model_copy(update={"written_with": {"xgboost": "2.0.3"}}))
     (note,) = learner_notes(older, WORLD)

@@ -26,7 +26,7 @@ def trainable(learner: Described, weighed_by: Mapping[str, bool]) -> Iterator[st
 def readable(learner: Described, table: pd.DataFrame, owner: str) -> Iterator[str]:
     root = learner.estimator
     positional = columns.by_position(root)
-    chosen = (learner.listed if positional else learner.columns_among(table.columns)) or ()
+    chosen = (learner.spelled_as(table.columns) if positional else learner.columns_among(table.columns)) or ()
     given = [name for name in chosen if name in table.columns] or list(table.columns)
     if missing := [name for name in dict.fromkeys([*chosen, *columns.named(root)]) if name not in given]:
         shown, has = ", ".join(map(repr, missing[:20])), ", ".join(given[:40])

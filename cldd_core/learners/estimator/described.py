@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StrictBool, StrictInt, model_validator
 
+from cldd_core.books.spelling import name_key
 from cldd_core.learners.base import Learner
 from cldd_core.learners.estimator import work
 from cldd_core.learners.estimator.description import well_formed
@@ -36,8 +37,15 @@ class Described(Learner):
 
     def columns_among(self, names: Collection[str]) -> tuple[str, ...] | None:
         """None for a table with under half of them, such as a planted world's. It gets that table's own."""
-        listed = self.listed or ()
-        return self.listed if 2 * sum(name in names for name in listed) >= len(listed) else None
+        listed = self.spelled_as(names)
+        return listed if listed and 2 * sum(name in names for name in listed) >= len(listed) else None
+
+    def spelled_as(self, names: Collection[str]) -> tuple[str, ...]:
+        """Its listed columns under a table's names. LightGBM, for one, turns spaces into underscores."""
+        spelling = {name_key(name): name for name in names}
+        return tuple(
+            name if name in names else spelling.get(name_key(name), name) for name in self.listed or ()
+        )
 
     def fit_seconds(self, rows: int, width: int) -> float:
         return work.seconds(self.estimator, rows, width)

@@ -13,6 +13,8 @@ from cldd_core.learners.estimator.building import build
 from cldd_core.learners.estimator.description import Node, children, nodes, params_of
 
 BLANK_LEVEL = "nan"
+_UNNAMEABLE = r'[][{}<:,"]'
+"""XGBoost or LightGBM refuses these in a column's name, on which no model depends."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ def reader(root: Node, training: Rows) -> Callable[[Rows], Any]:
         return lambda rows: table.fillna(means) if (table := rows.table).isna().any(axis=None) else table
     if gives_blanks_a_level(root):
         return lambda rows: _with_blank_level(rows.table)
+    if columns.is_bare(root) and not columns.named(root) and cohort.columns.str.contains(_UNNAMEABLE).any():
+        return lambda rows: rows.table.set_axis([f"x{place}" for place in range(cohort.shape[1])], axis=1)
     return lambda rows: rows.table
 
 

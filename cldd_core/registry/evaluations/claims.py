@@ -68,12 +68,12 @@ def add_to(db: Database, caller: Caller, earlier: Job, plan: EvaluationPlan, cla
 
     Its scores, labels and alpha are the same, so its verdict is too, and no look is charged.
     """
-    new = [claim for claim in claims if claim not in plan.claims]
-    if not new or not plan.labels_read or plan.manifest.metric_revision != METRIC_REVISION:
-        return earlier
     # Other policies may rest on the earlier comparisons, unless one of those is what stopped the job.
-    kept = plan.claims if earlier.state in ("running", "sealed") else []
-    changes = {"claims": [*kept, *new][-MOST_CLAIMS:], "look": None, "repeats": earlier.report_id}
+    kept = [] if earlier.state == "failed" else plan.claims
+    wanted = [*kept, *(claim for claim in claims if claim not in kept)][-MOST_CLAIMS:]
+    if wanted == plan.claims or not plan.labels_read or plan.manifest.metric_revision != METRIC_REVISION:
+        return earlier
+    changes = {"claims": wanted, "look": None, "repeats": earlier.report_id}
     plan = plan.model_copy(update=changes)
     report_id, frame_id = content_id("report", earlier.report_id, plan.claims), plan.request.frame_id
     units = jobs.split(db, earlier.kind, plan)

@@ -50,7 +50,7 @@ class _Submission:
     @property
     def claiming(self) -> list[StoredPolicy]:
         """The policies whose checkpoints are to be compared with their recipes."""
-        return self.entered if self.could_count else []
+        return [] if self.request.provisional else self.entered
 
     @property
     def could_count(self) -> bool:

@@ -23,6 +23,10 @@ def read_policy(path: Path, upload_to: Client | None = None) -> Document:
     """The spec, with the checkpoint's `file` and `sample`, which lie beside it, turned into digests."""
     spec = read_spec(path)
     checkpoint = spec.get("checkpoint")
+    # The client would take text for a model's address, and MLflow may unpickle what it finds there.
+    for part in ("recipe", "checkpoint"):
+        if isinstance(spec.get(part), str):
+            raise BadInput("It is text, where a mapping is needed.", field=part, remedy="Write out its keys.")
     for key, digest_key in _DIGEST_KEYS.items():
         if isinstance(checkpoint, dict) and key in checkpoint:
             file = path.parent / str(checkpoint.pop(key))
