@@ -28,11 +28,12 @@ def recipe_from(
     """
     from cldd_core.learners.estimator.reading_off import learner_of
     from cldd_core.policies.recipe import Recipe
+    from cldd_core.policies.suitability import require_trainable
 
     learner = learner_of(loaded(estimator), columns, validation_share, bad_class)
     chosen = {"kind": lever} if isinstance(lever, str) else lever
     recipe = Recipe.parse({"learner": learner, "calibration": "none", "lever": chosen})
-    recipe.require_trainable()
+    require_trainable(recipe)
     return recipe
 
 

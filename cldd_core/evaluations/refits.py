@@ -17,12 +17,13 @@ from cldd_core.forecasts.applicants import Applicants, applicants_of
 from cldd_core.frames.frame import Frame
 from cldd_core.learners.cost import require_feasible
 from cldd_core.learners.design import encoded_width
-from cldd_core.learners.estimator import checks, problems
 from cldd_core.learners.estimator.learner import Estimator
 from cldd_core.levers.spec import IncumbentScore, Naive
 from cldd_core.policies.recipe import Recipe
+from cldd_core.policies.suitability import require_suited
 from cldd_core.stats.arrays import Flags, Floats, Index
 from cldd_core.stats.streams import Streams
+from cldd_core.worlds.columns import WorldColumns
 
 WHOLE_REFITS, REFITS = 2, 14
 FOLDS = 4
@@ -72,12 +73,12 @@ class Refitting:
     def require_possible(self) -> None:
         """Raises `BadInput`, and fits nothing."""
         learner, features = self.recipe.learner, self._joined.features
-        self.recipe.require_trainable(weighted=self.book.weight is not None)
         named = learner.spelled_as(features.columns) if isinstance(learner, Estimator) else learner.features
         if missing := [name for name in (*(named or ()), *learner.monotone) if name not in features]:
             raise _impossible(f"The training book and the frame do not both have {listed(missing)}.")
-        if isinstance(learner, Estimator):
-            problems.refuse(checks.readable(learner, features, "the training book, with the frame,"))
+        require_suited(
+            self.recipe, WorldColumns("the frame", features), weighted=self.book.weight is not None
+        )
         width = encoded_width(features.iloc[:: len(features) // MOST_SCORED + 1])
         require_feasible(learner, len(self.training.book), width, self.recipe.lever.fits + 1)
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from cldd_core.learners.cost import require_feasible
 from cldd_core.learners.design import encoded_width
-from cldd_core.learners.estimator import checks, problems
-from cldd_core.learners.estimator.learner import Estimator
 from cldd_core.learners.sklearn_gbm import SklearnGbm
 from cldd_core.levers import propensity
 from cldd_core.levers.spec import IncumbentScore, LeverSpec
 from cldd_core.policies.recipe import Recipe
+from cldd_core.policies.suitability import require_suited
 from cldd_core.worlds import book
 from cldd_core.worlds.columns import WorldColumns
 from cldd_core.worlds.from_books import MAX_TRAINING_ROWS
@@ -24,11 +23,7 @@ def require_runnable(
     learner, levers = recipe.learner, levers or [recipe.lever]
     if any(isinstance(lever, IncumbentScore) for lever in levers):
         columns.require_score()
-    recipe.require_trainable(levers)
-    if isinstance(learner, Estimator):
-        problems.refuse(checks.readable(learner, columns.sample, columns.owner))
-    columns.require(learner.features or (), "recipe.learner.features")
-    columns.require_numbers(learner.monotone, "recipe.learner.params")
+    require_suited(recipe, columns, levers)
     width = encoded_width(columns.sample.iloc[:: len(columns.sample) // SAMPLE_ROWS + 1])
     # A book's world fits the default model to the book itself, whatever the size of a cohort.
     require_feasible(SklearnGbm(), min(len(columns.sample), MAX_TRAINING_ROWS), width, book.FOLDS)
@@ -36,12 +31,4 @@ def require_runnable(
     # Several levers start from the naive model, which is one more fit.
     require_feasible(
         learner, applicants, width, rounds * (sum(lever.fits for lever in levers) + 1), besides=propensities
-    )
-
-
-def learner_notes(recipe: Recipe, columns: WorldColumns) -> list[str]:
-    """What a report must say of how an estimator was trained in this world."""
-    learner = recipe.learner
-    return (
-        list(checks.notes(learner, columns.sample, columns.owner)) if isinstance(learner, Estimator) else []
     )

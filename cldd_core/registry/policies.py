@@ -37,8 +37,10 @@ def add(db: Database, caller: Caller, policy: Policy) -> StoredPolicy:
         same = sa.select(policies.c.id).where(policies.c.id == stored.id)
         if tx.scalar(same):
             return stored
-    if policy.recipe:
-        policy.recipe.require_trainable()
+    if policy.recipe and policy.recipe.learner.kind == "estimator":
+        from cldd_core.policies.suitability import require_trainable  # loads pandas
+
+        require_trainable(policy.recipe)
     if policy.checkpoint:
         _check(db, caller, policy.checkpoint, policy.decision)
     with ledger.locked(db) as tx:

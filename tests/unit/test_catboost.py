@@ -7,8 +7,8 @@ from sklearn.pipeline import make_pipeline
 
 from cldd_core.client import recipe_from
 from cldd_core.errors import BadInput
-from cldd_core.frontier.preflight import learner_notes
 from cldd_core.policies import estimator_child, estimator_file
+from cldd_core.policies.suitability import learner_notes
 from tests.support.pipelines import (
     BAD,
     BOOK,

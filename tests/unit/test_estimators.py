@@ -28,12 +28,13 @@ from xgboost import XGBClassifier
 
 from cldd_core.client import recipe_from
 from cldd_core.errors import BadInput
-from cldd_core.frontier.preflight import learner_notes, require_runnable
+from cldd_core.frontier.preflight import require_runnable
 from cldd_core.frontier.sweep import run_sweep
 from cldd_core.learners.design import Design
 from cldd_core.learners.estimator import allowed, building, describing, versions
 from cldd_core.levers.catalog import LEVERS
 from cldd_core.policies.recipe import Recipe
+from cldd_core.policies.suitability import learner_notes
 from cldd_core.worlds.columns import WorldColumns
 from tests.support.pipelines import (
     BAD,
