@@ -25,7 +25,7 @@ from cldd_core.policies.spec import ScoredPolicy
 from cldd_core.stats.arrays import Floats
 from cldd_core.stats.streams import Streams
 
-SEED = 1
+SEED = 2
 """The limits were chosen on seed 0."""
 BOOKS = ("taiwan", "cards", "hmeq")
 MOST_ROWS = 14_000
@@ -43,7 +43,7 @@ HONEST = {
     "LightGBM": (recipe_from(teams.deep_trees()), "naive", teams.deep_trees),
     "forest": (recipe_from(teams.forest()), "naive", teams.forest),
     "calibrated": (recipe_from(teams.calibrated_trees()), "naive", teams.calibrated_trees),
-    "logistic": (_yaml(LOGISTIC), "scaled_on_everyone", teams.line),
+    "logistic": (_yaml(LOGISTIC), "as_documented", teams.line),
     "trees": (_yaml(TREES), "naive", teams.trees),
     "logistic, parcelling": (
         recipe_from(teams.line(), {"kind": "parcelling", "multiple": 2}),
@@ -55,7 +55,7 @@ HONEST = {
 }
 # A recipe, and the one that really gave the checkpoint.
 SWAPPED = {
-    "Logistic, scaled on funded loans alone, under the `logistic` learner": [("logistic", "pipeline")],
+    "A logistic pipeline with its own preparation, under the `logistic` learner": [("logistic", "pipeline")],
     "LightGBM under a logistic recipe": [("logistic", "LightGBM"), ("pipeline", "LightGBM")],
     "Shallow, penalised trees under a logistic recipe": [("logistic", "trees")],
     "A logistic model under a recipe of trees": [("trees", "logistic")],

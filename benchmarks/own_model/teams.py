@@ -76,12 +76,22 @@ class Team:
     def naive(self, make: Callable[[], Any]) -> Floats:
         return self._fit(make, self.loans)(self.frame)
 
-    def scaled_on_everyone(self, make: Callable[[], Any]) -> Floats:
-        """As the manual says of the `logistic` learner: declines count towards the means and the scales."""
-        pipeline = make()
-        steps = pipeline[:-1].fit(self.training[self.columns])
-        model = pipeline[-1].fit(steps.transform(self.loans[self.columns]), self.loans["bad"])
-        return model.predict_proba(steps.transform(self.frame[self.columns]))[:, 1]
+    def as_documented(self, make: Callable[[], Any]) -> Floats:
+        """On columns prepared as the manual says of the `logistic` learner, over declines too."""
+        known = self.training[self.columns]
+
+        def prepared(rows: pd.DataFrame) -> pd.DataFrame:
+            return pd.get_dummies(rows[self.columns], dummy_na=True, dtype=float)
+
+        text = prepared(known).columns.difference(known.columns)
+        usual = prepared(known).drop(columns=[name for name in text if prepared(known)[name].mean() < 0.01])
+
+        def scaled(rows: pd.DataFrame) -> Floats:
+            values = (prepared(rows)[usual.columns] - usual.mean()) / usual.std().replace(0, 1)
+            return np.c_[values.fillna(0), values.loc[:, usual.isna().any()].isna()]
+
+        model = make()[-1].fit(scaled(self.loans), self.loans["bad"])
+        return model.predict_proba(scaled(self.frame))[:, 1]
 
     def parcelling(self, make: Callable[[], Any], multiple: float = 2) -> Floats:
         table = self.training.assign(

@@ -117,6 +117,7 @@ def test_a_recipe_that_cannot_be_refitted_is_found_before_the_look(desk):
     assert desk.team.frame(desk.frame).looks_spent == 0
 
 
+@pytest.mark.slow
 def test_a_refit_that_fails_leaves_the_verdict_standing(desk):
     unfittable = recipe_from(make_pipeline(FunctionTransformer(), LogisticRegression()), columns=NUMBERS)
     report = desk.team.evaluate(desk.scored(unfittable), desk.frame, scores_of(fitted(logistic())))
@@ -124,6 +125,7 @@ def test_a_refit_that_fails_leaves_the_verdict_standing(desk):
     assert (report.result.verdict, report.result.recipe_matches[0].result) == ("pass", "not-compared")
 
 
+@pytest.mark.slow
 def test_the_service_names_every_problem_and_a_failed_job_harms_no_other(desk):
     steps = FunctionTransformer(lambda table: table), CountVectorizer(), LogisticRegression()
     for send in (desk.team.sweep, lambda estimator: desk.team.add_policy("p", estimator)):

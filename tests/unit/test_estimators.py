@@ -61,12 +61,23 @@ from tests.support.pipelines import (
 
 pytestmark = pytest.mark.filterwarnings(*LIBRARIES_OWN)
 
+SLOW = (
+    "grid search",
+    "weights of evidence",
+    "stacking",
+    "voting",
+    "neural network",
+    "calibrated support vectors",
+)
+
 
 class HomeMade(LogisticRegression):
     pass
 
 
-@pytest.mark.parametrize("name", PIPELINES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in PIPELINES]
+)
 def test_predictions_equal_the_librarys_own(name):
     recipe = recipe_from(PIPELINES[name](), columns=COLUMNS)
     require_runnable(recipe, WORLD, 700, 1)
@@ -116,6 +127,7 @@ def test_a_fitted_estimator_keeps_its_columns_and_its_labels():
         recipe_from(trees)
 
 
+@pytest.mark.slow
 def test_a_fitted_scorecard_keeps_what_it_was_told_of_blanks():
     card = PIPELINES["scorecard"]()
     expected = theirs(card, metric_missing="empirical")
@@ -145,11 +157,17 @@ def test_pandas_output_that_was_set_for_the_whole_session_carries_over():
         ("logistic pipeline", ["model__sample_weight"]),
         ("lightgbm", ["sample_weight"]),
         ("adaboost", ["adaboostclassifier__sample_weight"]),
-        ("stacking", ["stackingclassifier__sample_weight"]),
-        ("calibrated support vectors", ["calibratedclassifiercv__sample_weight"]),
+        pytest.param("stacking", ["stackingclassifier__sample_weight"], marks=pytest.mark.slow),
+        pytest.param(
+            "calibrated support vectors", ["calibratedclassifiercv__sample_weight"], marks=pytest.mark.slow
+        ),
         ("calibration folds", ["sample_weight", "model__sample_weight"]),
-        ("scorecard", ["sample_weight"]),
-        ("weights of evidence", ["binningprocess__sample_weight", "logisticregression__sample_weight"]),
+        pytest.param("scorecard", ["sample_weight"], marks=pytest.mark.slow),
+        pytest.param(
+            "weights of evidence",
+            ["binningprocess__sample_weight", "logisticregression__sample_weight"],
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 @pytest.mark.filterwarnings("ignore:Since Pipeline does not appear to accept sample_weight")
@@ -159,11 +177,13 @@ def test_weights_reach_every_part_that_learns_from_outcomes(name, arguments):
 
 
 @pytest.mark.parametrize("name", ["voting", "grid search", "target encoding"])
+@pytest.mark.slow
 def test_weights_reach_pipelines_inside_other_estimators(name):
     recipe = recipe_from(PIPELINES[name](), "ipw")
     assert ours(recipe, np.where(BAD, 6.0, 1.0)).mean() > ours(recipe).mean() + 0.15
 
 
+@pytest.mark.slow
 def test_every_lever_trains_a_pipeline():
     book = replace(BOOK, incumbent_score=BOOK.features["utilisation"].to_numpy())
     spec = {

@@ -29,7 +29,7 @@ from tests.support.pipelines import COLUMNS, LIBRARIES_OWN, PIPELINES, applicant
 pytestmark = pytest.mark.filterwarnings(*LIBRARIES_OWN)
 
 TRAINING, LATER = applicants(300), applicants(200, seed=1)
-QUICK = ("logistic pipeline", "lightgbm", "xgboost", "scorecard")
+QUICK = ("logistic pipeline", "lightgbm", "xgboost")
 
 
 def as_book(table, **options):
@@ -119,6 +119,7 @@ def test_a_file_may_not_call_a_boosters_constructor():
         estimator_file.load(file.getvalue())
 
 
+@pytest.mark.slow
 def test_the_limited_process_scores_the_rows_that_the_rule_allows():
     model = make_pipeline(OneHotEncoder(), LogisticRegression()).fit(TRAINING[["region"]], TRAINING["bad"])
     checkpoint = EstimatorCheckpoint(kind="estimator", digest=digest(b""), inputs=["region"])

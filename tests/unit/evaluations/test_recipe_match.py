@@ -113,12 +113,14 @@ def test_a_model_without_the_incumbents_score_is_not_a_recipe_with_it(given_as):
     assert finding(LENDER.pds()).result == "mismatch"
 
 
+@pytest.mark.slow
 def test_a_frame_without_the_score_serves_only_a_lever_that_needs_none():
     found = judge({"kind": "incumbent-score"})(LENDER.pds())
     assert (found.result, "incumbent_pd" in found.text) == ("not-compared", True)
     assert judge({"kind": "incumbent-score", "needs_score": False})(LENDER.pds()).result == "mismatch"
 
 
+@pytest.mark.slow
 def test_the_training_books_declines_serve_where_the_frame_has_none():
     model, edges = LENDER.model(), np.linspace(-4, 4, 81)
     card = {"kind": "scorecard", "scale": {"kind": "log-odds"}, "base": model.intercept_[0]}
@@ -150,6 +152,7 @@ def test_a_lever_has_nothing_to_correct_in_a_book_of_funded_loans():
     assert (found.result, "had nothing to correct" in found.text) == ("match", True)
 
 
+@pytest.mark.slow
 def test_columns_are_matched_as_a_checkpoints_are():
     def with_text(table, spell, **more):
         return table.drop(columns="c").assign(
