@@ -100,7 +100,7 @@ class Refitting:
             joined = replace(joined, bad=np.where(joined.funded, joined.bad, drawn))
         graded = np.isin(np.arange(len(joined)), rows)
         (found,) = Applicants(joined, borrower, trained_on, graded).cross_fit([self.recipe], streams)
-        return found.take(rows)
+        return np.asarray(found[rows])
 
     @cached_property
     def _joined(self) -> Book:
