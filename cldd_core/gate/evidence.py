@@ -27,6 +27,13 @@ class CandidateVerdict(Spec):
     integrity_faults: list[str]
 
 
+class RecipeMatch(Spec):
+    policy_digest: Digest
+    recipe_digest: Digest
+    result: Literal["match", "mismatch", "not-compared"]
+    text: str
+
+
 @dataclass(frozen=True)
 class Missing:
     why: str
@@ -73,6 +80,8 @@ class Evaluation(Excerpt):
     candidates: list[CandidateVerdict]
     compared_with: list[str]
     notes: list[str]
+    recipe_matches: list[RecipeMatch] | None = None
+    """None in a report from before checkpoints were compared with recipes."""
 
 
 class CandidateFigures(Excerpt):
@@ -158,6 +167,18 @@ class Evidence:
         return next(
             (each for each in report.candidates if each.policy_digest == self.policy.policy_digest), None
         )
+
+    @property
+    def recipe_match(self) -> RecipeMatch | Missing | None:
+        """None unless the standard asks for both kinds of evidence, and the evaluation could have both."""
+        report = self.evaluated
+        if not (self.standard.frontier and self.candidate and report and report.labels_read):
+            return None
+        if report.recipe_matches is None or self.policy.recipe is None:
+            return None
+        own = self.policy.policy_digest, digest_of(self.policy.recipe)
+        found = (each for each in report.recipe_matches if (each.policy_digest, each.recipe_digest) == own)
+        return next(found, None) or Missing("The checkpoint has not been compared with this recipe.")
 
     @property
     def unpaired(self) -> bool:
