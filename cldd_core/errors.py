@@ -1,6 +1,7 @@
 """Every failure that a user can act on. The API serves them as problem documents."""
 
-from typing import ClassVar, Self
+from functools import partial
+from typing import Any, ClassVar, Self
 
 
 class CLDDError(Exception):
@@ -19,6 +20,10 @@ class CLDDError(Exception):
     def __str__(self) -> str:
         where = f"{self.field}: " if self.field else ""
         return f"{where}{self.detail} {self.remedy}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that an error keeps its fields on its way out of a child process."""
+        return partial(Exception.__new__, type(self)), self.args, self.__dict__
 
     def problem(self) -> dict[str, str | int | None]:
         """The error as an RFC 9457 document."""
@@ -74,6 +79,13 @@ class TooLarge(CLDDError):
 class BadInput(CLDDError):
     status = 422
     default_code = "bad-input"
+
+
+class Busy(CLDDError):
+    """The request was not begun, and may be sent again."""
+
+    status = 429
+    default_code = "busy"
 
 
 class Unavailable(CLDDError):

@@ -3,15 +3,24 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError, ValidationInfo
 
 from cldd_core.errors import BadInput
 
 # Control characters are refused: Postgres cannot store NUL, and a terminal would obey the rest.
 PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
 
-Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=PRINTABLE)]
-Text = Annotated[str, StringConstraints(min_length=1, max_length=2000, pattern=PRINTABLE)]
+
+def _visible(text: str, reading: ValidationInfo) -> str:
+    # Requests arrive as Python objects. Stored specs are read as JSON, and must open whatever they hold.
+    if text.isspace() and reading.mode == "python":
+        raise ValueError("It holds only spaces")
+    return text
+
+
+Cell = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=PRINTABLE)]
+Name = Annotated[Cell, AfterValidator(_visible)]
+Text = Annotated[str, StringConstraints(min_length=1, max_length=2000, pattern=PRINTABLE), AfterValidator(_visible)]
 Id = Annotated[str, StringConstraints(min_length=1, max_length=64, pattern=r"^[A-Za-z0-9_-]+$")]
 Digest = Annotated[str, StringConstraints(pattern=r"^sha256:[0-9a-f]{64}$")]
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -1,12 +1,15 @@
 """How to read a user's table as a book, and what was understood from it."""
 
-from typing import Annotated, Literal, Self
+from pathlib import Path
+from typing import IO, Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from cldd_core.spec import Id, Name, Spec, omitted_at
 
 MAX_FILE_BYTES = 512 * 2**20
+
+type TableFile = Path | IO[bytes]
 
 ColumnRole = Literal[
     "feature",

@@ -1,6 +1,7 @@
 """HTTP calls to the service, with its problem documents raised as errors."""
 
 import os
+import random
 import ssl
 import time
 from collections.abc import Callable
@@ -9,10 +10,12 @@ from typing import Any, Self
 import httpx2 as httpx
 
 from cldd_core import errors
-from cldd_core.errors import BadInput, CLDDError, JobFailed, Unavailable
+from cldd_core.errors import BadInput, Busy, CLDDError, JobFailed, TooLarge, Unavailable
 
 RETRY_PAUSES: tuple[float, ...] = (0.2, 0.5, 1.0, 2.0)
 RESTART_PAUSES = RETRY_PAUSES + (2.0,) * 30
+BUSY_SECONDS = 300
+"""How long a request keeps asking for its turn."""
 _CHECK_URL = "Check that CLDD_URL names the service, and that it is running."
 _PASSING = {502, 503, 504}
 _BY_STATUS = {kind.status: kind for kind in CLDDError.__subclasses__() if kind.__module__ == errors.__name__}
@@ -67,7 +70,7 @@ class Connection:
         error: CLDDError
         for pause in (*pauses, None):
             try:
-                response = self.http.request(method, path, **content)
+                response = self._in_turn(method, path, content)
             except httpx.TransportError as failure:
                 detail = f"The service at {self.http.base_url} did not answer ({type(failure).__name__})."
                 error = Unavailable(detail, remedy=_CHECK_URL, code="unreachable")
@@ -82,14 +85,42 @@ class Connection:
             time.sleep(pause)
         raise error
 
+    def _in_turn(self, method: str, path: str, content: dict[str, Any]) -> httpx.Response:
+        """A busy service has not begun the request, so any kind may be sent again."""
+        waited = 0.0
+        while True:
+            response = self.http.request(method, path, **content)
+            if response.status_code != 429 or _error_from(response).code != "busy" or waited >= BUSY_SECONDS:
+                return response
+            asked = response.headers.get("Retry-After", "")
+            # Spread out, so that those who were refused together do not return together.
+            pause = min(max(int(asked), 1) if asked.isdecimal() else 1, 60) * random.uniform(1, 1.5)
+            time.sleep(pause)
+            waited += pause
+
 
 def _error_from(response: httpx.Response) -> CLDDError:
     if response.headers.get("content-type") != "application/problem+json":
-        detail = f"{response.url} answered {response.status_code} {response.reason_phrase}."
-        return Unavailable(detail, remedy=_CHECK_URL, code="unreachable")
+        return _error_from_proxy(response)
     problem = response.json()
     failed = problem["code"] in ("job-failed", "job-cancelled")
     kind = JobFailed if failed else _BY_STATUS.get(response.status_code, CLDDError)
     error = kind(problem["detail"], remedy=problem["remedy"], field=problem["field"], code=problem["code"])
     error.status = response.status_code
     return error
+
+
+def _error_from_proxy(response: httpx.Response) -> CLDDError:
+    if response.status_code == 413:
+        size = int(response.request.headers.get("Content-Length", 0)) / 2**20
+        return TooLarge(
+            f"A proxy in front of the service refused the request, of {size:,.1f} MiB, as too large.",
+            field="file",
+            remedy="Ask its operator to allow 513 MiB (in nginx, `client_max_body_size 513m`), "
+            "or send the table as gzip or Parquet.",
+        )
+    detail = f"{response.url} answered {response.status_code} {response.reason_phrase}."
+    if response.status_code == 429:
+        return Busy(detail, remedy="Send it again later.")
+    remedy = f"Set CLDD_URL to where it points: {response.headers['Location']}" if response.has_redirect_location else _CHECK_URL
+    return Unavailable(detail, remedy=remedy, code="unreachable")

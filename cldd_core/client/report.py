@@ -2,6 +2,7 @@
 
 import html
 import json
+import sys
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -32,8 +33,13 @@ class Report[Body]:
         from cldd_core.client.progress import progress_bar
 
         if not self._sealed:
-            with progress_bar(self.id) as show:
-                self._sealed = self._connection.wait(self.id, show if progress else lambda *_: None).content
+            try:
+                with progress_bar(self.id) as show:
+                    self._sealed = self._connection.wait(self.id, show if progress else lambda *_: None).content
+            except KeyboardInterrupt:
+                ways = f"`cldd report {self.id}` takes it up again, and `cldd cancel {self.id}` ends it"
+                print(f"The job is not cancelled: {ways}.", file=sys.stderr)
+                raise
         return self
 
     def sealed(self) -> bytes:

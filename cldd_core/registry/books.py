@@ -1,12 +1,11 @@
 """Storing loan books and finding them again."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from cldd_core.books.spec import BookSpec, BookSummary, StoredBook
+from cldd_core.books.spec import BookSpec, BookSummary, StoredBook, TableFile
 from cldd_core.canonical import canonical_bytes, content_id, digest
 from cldd_core.registry.access import Caller, Permission
 from cldd_core.registry.frames import candidates, frame_records
@@ -15,7 +14,7 @@ from cldd_core.store.database import Database, Now
 from cldd_core.store.tables import books
 
 
-def add(db: Database, caller: Caller, file: Path, spec: BookSpec) -> StoredBook:
+def add(db: Database, caller: Caller, file: TableFile, spec: BookSpec) -> StoredBook:
     # Imported here so that commands that read no table do not wait for pandas.
     from cldd_core.books import build, storage
 

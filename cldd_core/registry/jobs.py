@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from cldd_core.canonical import canonical_bytes, content_id
-from cldd_core.errors import CLDDError, Conflict
+from cldd_core.errors import Busy, Conflict
 from cldd_core.kinds import job_kind
 from cldd_core.records.job import Job, Progress
 from cldd_core.registry import books
@@ -24,8 +24,7 @@ MAX_UNFINISHED_UNITS = 100_000
 _STATUS = sa.select(*(column for column in jobs.c if column.name != "plan"))
 
 
-class QueueFull(CLDDError):
-    status = 429
+class QueueFull(Busy):
     default_code = "queue-full"
 
 
@@ -86,6 +85,12 @@ def find(tx: sa.Connection, caller: Caller, report_id: str) -> Job:
 def get(db: Database, caller: Caller, report_id: str) -> Job:
     with db.read() as tx:
         return find(tx, caller, report_id)
+
+
+def still_running(db: Database, report_ids: Collection[str]) -> set[str]:
+    """With no access check."""
+    with db.read() as tx:
+        return set(tx.scalars(sa.select(jobs.c.id).where(jobs.c.id.in_(report_ids), jobs.c.state == "running")))
 
 
 def list_jobs(

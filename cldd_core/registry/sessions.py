@@ -1,6 +1,7 @@
-"""Browser sessions. A session holds only its token's digest, so it gives no access to the API."""
+"""Browser sessions. The cookie is a random key to a row, and gives no access to the API."""
 
-import hmac
+import secrets
+from dataclasses import asdict
 
 import sqlalchemy as sa
 
@@ -8,29 +9,35 @@ from cldd_core.canonical import digest
 from cldd_core.errors import Unauthenticated
 from cldd_core.registry import tokens
 from cldd_core.registry.access import Caller
-from cldd_core.store.database import Database, now
-from cldd_core.store.secret import read_secret
+from cldd_core.store.database import Database, Now
+from cldd_core.store.session_tables import sessions
 
-LIFETIME_SECONDS = 12 * 3600
+_LIVE = sa.select(sessions).where(sessions.c.digest == sa.bindparam("digest"), sessions.c.expires_at > Now())
 
 
-def begin(db: Database, token: str) -> str:
-    tokens.authenticate(db, token)
-    with db.read() as tx:
-        return _signed(tx, f"{digest(token.encode())}.{int(now(tx)) + LIFETIME_SECONDS}")
+def begin(db: Database, token: str, hours: float) -> str:
+    return begin_for(db, tokens.authenticate(db, token), hours, digest(token.encode()))
+
+
+def begin_for(db: Database, caller: Caller, hours: float, token_digest: str | None = None) -> str:
+    """For a caller who has just been authenticated."""
+    session = secrets.token_urlsafe(32)
+    row = {**asdict(caller), "digest": digest(session.encode()), "token_digest": token_digest}
+    with db.write() as tx:
+        tx.execute(sessions.delete().where(sessions.c.expires_at <= Now()))
+        tx.execute(sessions.insert().values(**row, expires_at=Now() + hours * 3600))
+    return session
 
 
 def resume(db: Database, session: str) -> Caller:
-    """The token is looked up every time, so revoking it ends its sessions at once."""
-    claim = session.rpartition(".")[0]
-    token_digest, _, expires_at = claim.partition(".")
+    """A token is looked up every time, so revoking it ends its sessions at once."""
     with db.read() as tx:
-        genuine = hmac.compare_digest(session.encode(), _signed(tx, claim).encode())
-        if not genuine or int(expires_at) < now(tx):
-            raise Unauthenticated("The session is missing or has ended.", remedy="Sign in again.")
-    return tokens.holder(db, token_digest)
+        row = tx.execute(_LIVE, {"digest": digest(session.encode())}).first()
+    if row is None:
+        raise Unauthenticated("The session is missing or has ended.", remedy="Sign in again.")
+    return tokens.holder(db, row.token_digest) if row.token_digest else Caller(row.actor, row.role, row.team)
 
 
-def _signed(tx: sa.Connection, claim: str) -> str:
-    # The prefix separates session signatures from the seeds derived from the same secret.
-    return f"{claim}.{hmac.digest(read_secret(tx), f'session:{claim}'.encode(), 'sha256').hex()}"
+def end(db: Database, session: str) -> None:
+    with db.write() as tx:
+        tx.execute(sessions.delete().where(sessions.c.digest == digest(session.encode())))

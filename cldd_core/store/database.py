@@ -11,10 +11,11 @@ import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from cldd_core.errors import BadInput
+from cldd_core.errors import BadInput, Unavailable
 from cldd_core.store.failures import as_outage
 
 SQLITE_BUSY_SECONDS = 60
+OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 # Postgres ends a frozen process's transaction before others time out waiting for its locks.
 _POSTGRES_TIMEOUTS = "SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL lock_timeout = '60s'"
 # Drop the connection if the server stops responding without closing it.
@@ -23,6 +24,7 @@ _POSTGRES_CONNECTION = {
     "keepalives_idle": 10,
     "keepalives_interval": 5,
     "keepalives_count": 3,
+    "prepare_threshold": None,  # behind PgBouncer, the next transaction may get another server connection
 }
 # With the overflow, one connection for each of the API's forty threads.
 _POOL = {"pool_size": 10, "max_overflow": 30, "hide_parameters": True}
@@ -74,9 +76,21 @@ def _engine(url: str) -> sa.Engine:
         backend = parsed.drivername if parsed.database not in (None, "", ":memory:") else None
     except sa.exc.ArgumentError, ValueError:
         backend = None
-    if backend in ("postgresql", "postgresql+psycopg"):
-        return sa.create_engine(url, pool_pre_ping=True, connect_args=_POSTGRES_CONNECTION, **_POOL)
+    if backend in ("postgres", "postgresql", "postgresql+psycopg"):
+        return sa.create_engine(
+            parsed.set(drivername="postgresql+psycopg"),
+            isolation_level="READ COMMITTED",  # whoever waited for a lock must then see what its holder wrote
+            pool_pre_ping=True,
+            connect_args=_POSTGRES_CONNECTION,
+            **_POOL,
+        )
     if backend in ("sqlite", "sqlite+pysqlite"):
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise Unavailable(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and 3.35 or later is needed.",
+                remedy="Use a Python with a newer SQLite, or point CLDD_DATABASE_URL at Postgres.",
+                code="sqlite-too-old",
+            )
         engine = sa.create_engine(url, connect_args={"timeout": SQLITE_BUSY_SECONDS}, **_POOL)
         sa.event.listen(engine, "connect", _prepare_sqlite)
         return engine

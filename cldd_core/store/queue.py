@@ -82,8 +82,13 @@ def backlog(tx: sa.Connection, team: str) -> tuple[int, int]:
     return running, unfinished
 
 
-def count_claimable(tx: sa.Connection, at_most: int) -> int:
-    return len(tx.execute(sa.select(units.c.position).where(_CLAIMABLE).limit(at_most)).all())
+def count_claimable(tx: sa.Connection, at_most: int, among: Sequence[str] | None = None) -> int:
+    claimable = sa.select(units.c.position).where(_CLAIMABLE, _of(among))
+    return len(tx.execute(claimable.limit(at_most)).all())
+
+
+def _of(job_ids: Sequence[str] | None) -> sa.ColumnElement[bool]:
+    return sa.true() if job_ids is None else units.c.job_id.in_(job_ids)
 
 
 def count_queued(tx: sa.Connection) -> tuple[int, int]:
@@ -97,13 +102,17 @@ def _open_to(runtime: str) -> sa.ColumnElement[bool]:
     return sa.func.coalesce(jobs.c.runtime, runtime) == runtime
 
 
-def claim(tx: sa.Connection, runtime: str, lease_seconds: float) -> Claim | None:
-    """Lease the next unit of a job that no other version of the product has begun."""
+def claim(tx: sa.Connection, runtime: str, lease_seconds: float, among: Sequence[str] | None = None) -> Claim | None:
+    """Lease the next unit of a job that no other version of the product has begun.
+
+    With `among`, only those jobs are run, and the first of them ahead of the rest.
+    """
+    precedence = [units.c.job_id != among[0]] if among else []
     row = tx.execute(
         sa.select(units)
         .join(jobs)
-        .where(_CLAIMABLE, _open_to(runtime))
-        .order_by(units.c.turn)
+        .where(_CLAIMABLE, _open_to(runtime), _of(among))
+        .order_by(*precedence, units.c.turn)
         .limit(1)
         .with_for_update(of=units, skip_locked=True)
     ).first()

@@ -1,4 +1,4 @@
-"""The service's secret, which keys its sessions, its qualification seeds and its digests of labels."""
+"""The service's secret, which keys its qualification seeds and its digests of labels."""
 
 import sqlalchemy as sa
 

@@ -49,16 +49,22 @@ def _one_of(given: str | float, allowed: Sequence[str | float], what: str, field
         )
 
 
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's step-down adjustment, in the order given."""
+    adjusted, floor = list(p_values), 0.0
+    for rank, place in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[place] = floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[place]))
+    return adjusted
+
+
 def judge(hypotheses: Sequence[Hypothesis], table: StudyRows, alpha: float) -> list[HypothesisResult]:
     """Both tests must reject, so their larger p-value is itself valid, and Holm's method adjusts that."""
     if not hypotheses:
         return []
-    from statsmodels.stats.multitest import multipletests  # slow to import
-
     contrasts = [_contrast(hypothesis, table) for hypothesis in hypotheses]
     tests = [_p_values(contrast) for contrast in contrasts]
     # A hypothesis that cannot be tested stays in the family: dropping it would ease the others.
-    adjusted = multipletests([max(test) if test else 1.0 for test in tests], method="holm")[1]
+    adjusted = holm([max(test) if test else 1.0 for test in tests])
     results = []
     for hypothesis, contrast, test, holm_p in zip(hypotheses, contrasts, tests, adjusted, strict=True):
         counts = paired(contrast)

@@ -1,7 +1,8 @@
 """Joins the routes to a database and to the workers."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
 
 from fastapi import FastAPI
 from starlette.types import ASGIApp
@@ -29,7 +30,14 @@ from cldd_service.api import (
 from cldd_service.api.context import Service
 from cldd_service.api.edge import Edge
 from cldd_service.api.metrics import Metrics
+from cldd_service.api.traffic import Traffic
+from cldd_service.api.waiting import WaitingRoom
+from cldd_service.web import wrong_address
+from cldd_worker.attention import Attention
 from cldd_worker.dispatcher import Dispatcher, driver_for
+
+if TYPE_CHECKING:
+    from cldd_service.api.provider import Provider
 
 MAX_REQUEST_BYTES = 2**20  # routes that take a file set their own
 
@@ -37,14 +45,15 @@ MAX_REQUEST_BYTES = 2**20  # routes that take a file set their own
 class _App(FastAPI):
     def build_middleware_stack(self) -> ASGIApp:
         # `add_middleware` would put it inside the body limit and the handler of last resort.
-        return Edge(super().build_middleware_stack(), self.state.service.metrics)
+        return Edge(super().build_middleware_stack(), self.state.service)
 
 
 def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
     if local_token:  # when a command ends or is interrupted, its user should not be kept waiting
-        settings = settings.model_copy(update={"drain_seconds": 0})
+        settings = settings.model_copy(update={"drain_seconds": 0, "public_url": None, "oidc_issuer": None})
     db = Database(settings.resolved_database_url())
-    dispatcher = Dispatcher(db)
+    attention = Attention(own_jobs_only=bool(local_token) and not settings.broker_url)
+    dispatcher = Dispatcher(db, attention=attention)
     try:
         schema.require_current(db)
         standards.publish_built_in(db)
@@ -54,7 +63,10 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with dispatcher.running(driver_for(db, settings)):
+        with dispatcher.running(driver_for(db, settings, attention)), ExitStack() as children:
+            if not local_token:  # a command has no other callers to make room for
+                for errands in (service.readers, service.drawings.errands):
+                    children.enter_context(errands.apart(settings.environment()))
             yield
         db.close()
 
@@ -67,7 +79,17 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
         docs_url=None,  # FastAPI's own pages load scripts from other hosts; `web` serves ours
         redoc_url=None,
     )
-    app.state.service = Service(db, dispatcher.nudge, Metrics(db), settings.metrics_token, local_token)
+    app.state.service = service = Service(
+        settings,
+        db,
+        dispatcher.nudge,
+        dispatcher.attend,
+        Metrics(db),
+        Traffic(settings.uploads),
+        WaitingRoom(db),
+        _provider(settings),
+        local_token,
+    )
     problems.install(app)
     for feature in (
         books,
@@ -84,4 +106,13 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
     ):
         app.include_router(feature.router)
     web.install(app)
+    wrong_address.install(app)
     return app
+
+
+def _provider(settings: Settings) -> Provider | None:
+    if not settings.oidc_issuer:
+        return None
+    from cldd_service.api.provider import Provider  # its libraries would slow every local command
+
+    return Provider(settings)

@@ -1,8 +1,11 @@
 """The driver for many machines: Celery on Redis. A message carries nothing; it only wakes a worker."""
 
 import logging
+import ssl
+from urllib.parse import parse_qsl, urlsplit
 
 from celery import Celery
+from kombu import Connection
 from kombu.exceptions import ChannelError, OperationalError
 
 from cldd_core.errors import Unavailable
@@ -42,19 +45,33 @@ def require_broker(settings: Settings) -> None:
         with celery_app(settings, broker_transport_options=_IMPATIENT).connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)
     except OperationalError as error:
-        raise Unavailable("Redis did not answer.", remedy="Check CLDD_BROKER_URL.") from error
+        raise Unavailable("Redis did not answer.", remedy="Check CLDD_BROKER_URL, and for rediss:// the certificate.") from error
+
+
+class _OnOwnBroker(Celery):  # type: ignore[misc]
+    """Celery prefers CELERY_BROKER_URL to its configuration, and that variable may be another program's."""
+
+    def connection_for_write(self, url: str | None = None, **options: object) -> Connection:
+        return super().connection_for_write(url or self.conf.own_broker_url, **options)
+
+    connection_for_read = connection_for_write
 
 
 def celery_app(settings: Settings, **options: object) -> Celery:
-    app = Celery("cldd", broker=settings.broker_url, set_as_current=False)
-    app.conf.update(
-        task_default_queue=QUEUE,
-        task_ignore_result=True,
-        task_publish_retry=False,
-        worker_prefetch_multiplier=1,
-        worker_enable_remote_control=False,
-        broker_connection_retry_on_startup=True,
-        broker_connection_max_retries=None,
-        **options,
-    )
-    return app
+    address = urlsplit(settings.broker_url or "")
+    if address.scheme == "rediss":  # left to itself, Celery would trust any certificate
+        checks = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+        options["broker_use_ssl"] = checks | dict(parse_qsl(address.query))
+        address = address._replace(query="")
+    configuration = {
+        "own_broker_url": address.geturl() if address.scheme == "rediss" else settings.broker_url,
+        "task_default_queue": QUEUE,
+        "task_ignore_result": True,
+        "task_publish_retry": False,
+        "worker_prefetch_multiplier": 1,
+        "worker_enable_remote_control": False,
+        "broker_connection_retry_on_startup": True,
+        "broker_connection_max_retries": None,
+    }
+    # With these two given, CELERY_RESULT_BACKEND and CELERY_CONFIG_MODULE are not read either.
+    return _OnOwnBroker("cldd", backend="disabled", config_source=configuration | options, set_as_current=False)

@@ -10,6 +10,7 @@ from cldd_core.settings import Settings
 from cldd_core.store import queue
 from cldd_core.store.database import Database
 from cldd_core.store.failures import Outage
+from cldd_worker.attention import EVERY_JOB, Attention
 from cldd_worker.slots import Slots
 
 WAKE_AT_MOST = 32
@@ -23,9 +24,9 @@ class Driver(Protocol):
     def close(self) -> None: ...
 
 
-def driver_for(db: Database, settings: Settings) -> Driver:
+def driver_for(db: Database, settings: Settings, attention: Attention) -> Driver:
     if settings.broker_url is None:
-        return Slots(db, settings)
+        return Slots(db, settings, attention)
     from cldd_worker.celery_driver import CeleryPublisher
 
     return CeleryPublisher(settings)
@@ -34,13 +35,18 @@ def driver_for(db: Database, settings: Settings) -> Driver:
 class Dispatcher:
     """Wakes workers for unclaimed units, which covers lost messages, dead workers and expired leases."""
 
-    def __init__(self, db: Database, look_every_seconds: float = 1) -> None:
-        self._db, self._interval = db, look_every_seconds
+    def __init__(self, db: Database, look_every_seconds: float = 1, attention: Attention = EVERY_JOB) -> None:
+        self._db, self._interval, self._attention = db, look_every_seconds, attention
         self._nudged, self._stopping = threading.Event(), threading.Event()
 
     def nudge(self) -> None:
         """Look now rather than at the next tick. It never blocks, so a submission cannot wait on Redis."""
         self._nudged.set()
+
+    def attend(self, report_id: str) -> None:
+        """Someone has started this job, or is waiting for it."""
+        if self._attention.turn_to(report_id):
+            self.nudge()
 
     @contextmanager
     def running(self, driver: Driver) -> Iterator[None]:
@@ -60,7 +66,7 @@ class Dispatcher:
             self._nudged.clear()
             try:
                 with self._db.read() as tx:
-                    units = queue.count_claimable(tx, WAKE_AT_MOST)
+                    units = queue.count_claimable(tx, WAKE_AT_MOST, self._attention.jobs)
                 if units and not self._stopping.is_set():
                     driver.wake(units)
             except Outage as outage:

@@ -19,6 +19,7 @@ from cldd_core.store.failures import Outage
 from cldd_core.store.queue import Claim
 from cldd_core.store.tables import jobs
 from cldd_worker import runtime
+from cldd_worker.attention import EVERY_JOB, Attention
 from cldd_worker.tasks import (
     Assembled,
     Computed,
@@ -54,8 +55,8 @@ class Taken(NamedTuple):
 
 
 class Runner:
-    def __init__(self, db: Database, settings: Settings, process: Process) -> None:
-        self._db, self._settings, self._process = db, settings, process
+    def __init__(self, db: Database, settings: Settings, process: Process, attention: Attention = EVERY_JOB) -> None:
+        self._db, self._settings, self._process, self._attention = db, settings, process, attention
         self._runtime: str | None = None
         self._announced = self._renewed = -math.inf
         self._stop_by = math.inf
@@ -99,7 +100,7 @@ class Runner:
             return None
 
     def _claim(self, tx: sa.Connection) -> Taken | None:
-        held = queue.claim(tx, self.runtime, self._settings.lease_seconds)
+        held = queue.claim(tx, self.runtime, self._settings.lease_seconds, self._attention.jobs)
         if held is None:
             return None
         return Taken(held, tx.execute(sa.select(jobs).where(jobs.c.id == held.job_id)).one())

@@ -8,17 +8,18 @@ from queue import Empty, LifoQueue
 from cldd_core.settings import Settings
 from cldd_core.store.database import Database
 from cldd_worker import unit_process
+from cldd_worker.attention import EVERY_JOB, Attention
 from cldd_worker.runner import Runner
 
 log = logging.getLogger(__name__)
 
 
 class Slots:
-    def __init__(self, db: Database, settings: Settings) -> None:
+    def __init__(self, db: Database, settings: Settings, attention: Attention = EVERY_JOB) -> None:
         self._drain_seconds = settings.drain_seconds
         self._draining = False
         self._processes = [unit_process.obtain(settings) for _ in range(settings.workers)]
-        self._runners = [Runner(db, settings, process) for process in self._processes]
+        self._runners = [Runner(db, settings, process, attention) for process in self._processes]
         self._idle: LifoQueue[Runner] = LifoQueue()  # reuse the latest runner, whose process is warm
         for runner in reversed(self._runners):
             self._idle.put(runner)

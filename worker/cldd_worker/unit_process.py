@@ -5,10 +5,12 @@ import pickle
 import signal
 import subprocess
 import sys
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 
 from cldd_core.settings import Settings
+from cldd_worker.line import Line
 from cldd_worker.runtime import ONE_THREAD
 from cldd_worker.tasks import Crashed, Outcome, Task
 
@@ -20,7 +22,7 @@ class UnitProcess:
         self._environment = {**os.environ, **settings.environment(), **ONE_THREAD}
         self._child: subprocess.Popen[bytes] | None = None
         # Linux ends the child when the thread that started it exits, so use one long-lived thread.
-        self._line = ThreadPoolExecutor(1, "unit-process")
+        self._line = Line("unit-process")
 
     def start(self) -> subprocess.Popen[bytes]:
         if self._child is None or self._child.poll() is not None:
@@ -29,7 +31,7 @@ class UnitProcess:
         return self._child
 
     def submit(self, task: Task) -> Future[Outcome]:
-        return self._line.submit(_exchange, self.start(), task)
+        return self._line.submit(partial(_exchange, self.start(), task))
 
     def is_frozen(self) -> bool:
         if self._child and hasattr(os, "waitid"):
@@ -41,11 +43,11 @@ class UnitProcess:
         child, self._child = self._child, None
         if child:
             child.kill()
-            self._line.submit(_reap, child).result()
+            self._line.submit(partial(_reap, child)).result()
 
     def close(self) -> None:
         self.kill()
-        self._line.shutdown()
+        self._line.close()
 
     def _spawn(self) -> subprocess.Popen[bytes]:
         # Not multiprocessing, which would import the user's main script again in each child.

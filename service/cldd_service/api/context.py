@@ -1,36 +1,60 @@
 """What every route receives: the service's parts, and who is calling."""
 
+import asyncio
 import hmac
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
-from typing import Annotated, Any
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from starlette.types import Message
 
 from cldd_core.registry import tokens
 from cldd_core.registry.access import GRANTED, LOCAL_ADMIN, Caller, Permission
+from cldd_core.settings import Settings
 from cldd_core.store.database import Database
+from cldd_service.api.drawings import Drawings
+from cldd_service.api.errands import Errands
 from cldd_service.api.metrics import Metrics
 from cldd_service.api.problems import PROBLEMS
+from cldd_service.api.traffic import Traffic
+from cldd_service.api.waiting import WaitingRoom
+
+if TYPE_CHECKING:
+    from cldd_service.api.provider import Provider
+
+SILENT_UPLOAD_SECONDS = 60
 
 _bearer = HTTPBearer(auto_error=False)
+
+type Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
 @dataclass(frozen=True)
 class Service:
+    settings: Settings
     db: Database
     wake_workers: Callable[[], None]
+    attend: Callable[[str], None]
+    """Tells the workers of a job that was started or is awaited here."""
     metrics: Metrics
-    metrics_token: str | None = None
+    traffic: Traffic
+    waiting_room: WaitingRoom
+    provider: Provider | None = None
     local_token: str | None = None
     """Set only when the app runs inside a command, with no socket."""
+    readers: Errands = field(default_factory=Errands)
+    drawings: Drawings = field(default_factory=Drawings)
 
     def authenticate(self, token: str) -> Caller:
         if is_secret(token, self.local_token):
             return LOCAL_ADMIN
+        if self.provider and "." in token:  # the service's own tokens have no dots
+            return self.provider.bearer(token)
         return tokens.authenticate(self.db, token)
 
 
@@ -50,19 +74,53 @@ def service_of(request: Request) -> Service:
 class _GuardedRoute(APIRoute):
     """Checks the token and role first, so that a refused caller's upload is never spooled to disk."""
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
-        needed = (self.openapi_extra or {}).get("x-permission")
+        extra = self.openapi_extra or {}
 
         async def guarded(request: Request) -> Response:
-            token = await _token(await _bearer(request))
-            caller = await run_in_threadpool(service_of(request).authenticate, token)
-            request.state.caller = caller
-            if needed:
-                caller.require(Permission[needed])
-            return await handle(request)
+            service, token = service_of(request), await _token(await _bearer(request))
+            with service.traffic.requests.taken(token):
+                async with service.traffic.request_turns.taken(token):
+                    request.state.caller = caller = await run_in_threadpool(service.authenticate, token)
+                    if needed := extra.get("x-permission"):
+                        caller.require(Permission[needed])
+                    if not (self.max_body_size or extra.get("x-long-poll")):
+                        return _finished(request, await handle(request))
+                if self.max_body_size:  # only routes that take a file set it
+                    return _finished(request, await _upload(request, token, handle))
+                return _finished(request, await handle(request))
 
         return guarded
+
+
+async def _upload(request: Request, token: str, handle: Handler) -> Response:
+    """An upload waits on disk for its turn to be read, so that a slow sender holds up nobody."""
+    traffic = service_of(request).traffic
+
+    async def receive() -> Message:
+        try:
+            message = await asyncio.wait_for(request.receive(), SILENT_UPLOAD_SECONDS)
+        except TimeoutError:
+            raise HTTPException(408, f"The upload stalled for {SILENT_UPLOAD_SECONDS} s") from None
+        if message["type"] == "http.request" and not message.get("more_body"):
+            await turn.enter_async_context(traffic.upload_turns.taken())
+        return message
+
+    with traffic.own_uploads.taken(token), traffic.uploads.taken():
+        async with AsyncExitStack() as turn:
+            return await handle(Request(request.scope, receive))
+
+
+def _finished(request: Request, response: Response) -> Response:
+    if (started := response.headers.get("Location", "")).startswith("/v1/reports/"):
+        service_of(request).attend(started.rpartition("/")[2])
+    if request.method in ("GET", "HEAD") and (tag := response.headers.get("ETag")):
+        # A proxy that compresses marks the tag as weak.
+        held = {each.strip().removeprefix("W/") for each in request.headers.get("If-None-Match", "").split(",")}
+        if held & {tag, "*"}:
+            return Response(status_code=304, headers={"ETag": tag})
+    return response
 
 
 def guarded_router(tag: str) -> APIRouter:

@@ -1,9 +1,11 @@
-"""The outermost layer: every request gets an ID, a log line and a count, and some are refused unread."""
+"""The outermost layer: every request gets an ID, a log line and a count, and some wait or are refused unread."""
 
+import asyncio
 import logging
 import re
 import secrets
 import time
+from contextlib import AsyncExitStack
 from http import HTTPMethod
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -11,33 +13,57 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cldd_core import logs
+from cldd_core.errors import Busy, Unavailable
 from cldd_service.api import problems
-from cldd_service.api.metrics import Metrics
+from cldd_service.api.context import Service
 
 _REQUEST_ID = re.compile(r"(?!cldd_)[\w.-]{1,64}", re.ASCII)
 _REPORT_ID = re.compile(r"report_[0-9a-f]{24}")
 _POLLED = {"/healthz", "/readyz", "/metrics"}
+_PAGE = re.compile(r"/(?!v1/|static/|sign-|healthz|readyz|metrics).*|.*\.(html|pdf)")
 
 log = logging.getLogger(__name__)
 
 
 class Edge:
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
-        self._app, self._metrics = app, metrics
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app, self._metrics, self._traffic = app, service.metrics, service.traffic
+        self._root = service.settings.root_path
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
+        if self._root:  # a proxy may pass the sub-path on, or cut it off
+            within = scope["path"][len(self._root) :] if f"{scope['path']}/".startswith(f"{self._root}/") else scope["path"]
+            scope.update(root_path=self._root, path=self._root + (within or "/"))
         offered = Headers(scope=scope).get("x-request-id", "")
         request_id = offered if _REQUEST_ID.fullmatch(offered) else secrets.token_hex(8)
-        reply, started = _Reply(send, request_id), time.perf_counter()
+        reply, started = _Reply(send, request_id, scope.get("root_path", "")), time.perf_counter()
         with logs.about(request_id=request_id):
             try:
-                await (_refusal(scope) or self._app)(scope, receive, reply.send)
+                await self._answer(scope, receive, reply)
+            except Busy as busy:
+                await problems.response_to(busy)(scope, receive, reply.send)
+            except asyncio.CancelledError:  # the server has stopped waiting for this request
+                if not reply.begun:
+                    stopping = Unavailable("The service is stopping.", remedy="Send it again.", code="stopping")
+                    await problems.response_to(stopping)(scope, receive, reply.send)
+                raise
             except Exception:  # the app has answered 500 already
                 log.exception("A request met an error.")
             self._observe(scope, reply, time.perf_counter() - started)
+
+    async def _answer(self, scope: Scope, receive: Receive, reply: _Reply) -> None:
+        async def send(message: Message) -> None:
+            await turn.aclose()  # the page is made, and a slow reader must not keep the turn
+            await reply.send(message)
+
+        async with AsyncExitStack() as turn:
+            if scope["method"] in ("GET", "HEAD") and _PAGE.fullmatch(scope["path"].removeprefix(scope.get("root_path", ""))):
+                turn.enter_context(self._traffic.pages.taken())
+                await turn.enter_async_context(self._traffic.page_turns.taken())
+            await (_refusal(scope) or self._app)(scope, receive, send)
 
     def _observe(self, scope: Scope, reply: _Reply, seconds: float) -> None:
         # Log the route's pattern, since the raw address could hold sensitive text.
@@ -56,14 +82,14 @@ class Edge:
 
 
 class _Reply:
-    def __init__(self, send: Send, request_id: str) -> None:
-        self._send, self._request_id = send, request_id
+    def __init__(self, send: Send, request_id: str, root_path: str) -> None:
+        self._send, self._request_id, self._root = send, request_id, root_path
         self._replacement: bytes | None = None
-        self.status, self.location = 500, ""
+        self.status, self.location, self.begun = 500, "", False
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
-            self.status = message["status"]
+            self.status, self.begun = message["status"], True
             plain = Headers(raw=message["headers"]).get("content-type", "").startswith("text/plain")
             if self.status == 413 and plain:  # the framework's body limit bypasses our error handlers
                 problem = problems.response_to(HTTPException(413, "The request is too large"))
@@ -72,6 +98,8 @@ class _Reply:
             headers["X-Request-ID"] = self._request_id
             headers.setdefault("X-Content-Type-Options", "nosniff")
             self.location = headers.get("location", "")
+            if self.location.startswith("/v1/"):
+                headers["Location"] = self._root + self.location
         elif self._replacement:
             message = {**message, "body": self._replacement}
         await self._send(message)

@@ -1,5 +1,4 @@
 import json
-from contextlib import nullcontext
 from datetime import date
 from typing import Annotated
 
@@ -21,8 +20,8 @@ from cldd_core.registry import audit
 from cldd_core.registry.access import Permission
 from cldd_core.registry.frames import disclosure, status
 from cldd_core.spec import Digest, Id, Spec
-from cldd_service.api.context import Db, Limit, Offset, Who, guarded_router, needs
-from cldd_service.api.uploads import MAX_UPLOAD_BYTES, on_disk
+from cldd_service.api.context import Db, Limit, Offset, Parts, Who, guarded_router, needs
+from cldd_service.api.uploads import MAX_UPLOAD_BYTES, read_apart
 
 MAX_MANIFEST_BYTES = 2**20
 
@@ -33,7 +32,7 @@ multipart = Form(media_type="multipart/form-data")
 
 class FrameUpload(Spec):
     file: UploadFile
-    """CSV or other delimited text, gzip, xlsx or Parquet."""
+    """Delimited text, gzip, xlsx, Parquet, Arrow, SAS or Stata."""
     manifest: UploadFile | str
     """The manifest, as JSON."""
 
@@ -51,35 +50,32 @@ class LabelUpload(LabelUpdate):
 
 
 @router.post("/frames", status_code=201, openapi_extra=governs, max_body_size=MAX_UPLOAD_BYTES)
-def add_frame(db: Db, caller: Who, form: Annotated[FrameUpload, multipart]) -> StoredFrame:
+def add_frame(service: Parts, caller: Who, form: Annotated[FrameUpload, multipart]) -> StoredFrame:
     """Freeze a frame as the newest of its series. The same table and manifest give the same ID."""
     from cldd_core.registry.frames import freezing  # loads pandas
 
     manifest = Manifest.parse(_from_json(form.manifest, "manifest"))
-    with on_disk(form.file) as path:
-        return freezing.add(db, caller, path, manifest)
+    return read_apart(service, freezing.add, caller, form.file.file, manifest)
 
 
 @router.post("/frame-previews", openapi_extra=governs, max_body_size=MAX_UPLOAD_BYTES)
-def preview_frame(db: Db, caller: Who, form: Annotated[FrameUpload, multipart]) -> FramePreview:
+def preview_frame(service: Parts, caller: Who, form: Annotated[FrameUpload, multipart]) -> FramePreview:
     """How a table's loans would count and why, and what would stop it being frozen. Nothing is stored."""
     from cldd_core.registry.frames import freezing
 
     manifest = Manifest.parse(_from_json(form.manifest, "manifest"))
-    with on_disk(form.file) as path:
-        return freezing.preview(db, caller, path, manifest)
+    return read_apart(service, freezing.preview, caller, form.file.file, manifest)
 
 
 @router.post("/frames/{frame_id}/amendments", openapi_extra=governs, max_body_size=MAX_UPLOAD_BYTES)
 def amend_frame(
-    db: Db, caller: Who, frame_id: Id, form: Annotated[AmendmentUpload, multipart]
+    service: Parts, caller: Who, frame_id: Id, form: Annotated[AmendmentUpload, multipart]
 ) -> StoredFrame:
     """Correct a frame that nobody has looked at, or confirm something about any blind frame."""
     from cldd_core.registry.frames import amendments
 
     amendment = Amendment.parse({"changes": _from_json(form.changes, "changes")})
-    with on_disk(form.file) if form.file else nullcontext() as path:
-        return amendments.amend(db, caller, frame_id, amendment, path)
+    return read_apart(service, amendments.amend, caller, frame_id, amendment, form.file and form.file.file)
 
 
 @router.get("/frames")
@@ -118,12 +114,12 @@ def get_access_ledger(
 
 
 @router.post("/frames/{frame_id}/labels", openapi_extra=governs, max_body_size=MAX_UPLOAD_BYTES)
-def add_labels(db: Db, caller: Who, frame_id: Id, form: Annotated[LabelUpload, multipart]) -> StoredFrame:
+def add_labels(service: Parts, caller: Who, frame_id: Id, form: Annotated[LabelUpload, multipart]) -> StoredFrame:
     """Append late or corrected outcomes. A change withdraws any eligibility that rested on the old ones."""
     from cldd_core.registry.frames import freezing
 
-    with on_disk(form.file) if form.file else nullcontext() as path:
-        return freezing.add_labels(db, caller, frame_id, path, form)
+    update = LabelUpdate.parse(form.model_dump(exclude={"file"}))
+    return read_apart(service, freezing.add_labels, caller, frame_id, form.file and form.file.file, update)
 
 
 @router.post("/frames/{frame_id}/exposures", openapi_extra=governs)

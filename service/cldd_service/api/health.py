@@ -30,6 +30,6 @@ def readiness(db: Db) -> dict[str, str]:
 )
 def metrics(service: Parts, token: SentToken) -> Response:
     """Prometheus metrics, for an admin or the holder of `CLDD_METRICS_TOKEN`, which opens nothing else."""
-    if not is_secret(token, service.metrics_token):
+    if not is_secret(token, service.settings.metrics_token):
         service.authenticate(token).require(Permission.ADMINISTER)
     return Response(service.metrics.exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

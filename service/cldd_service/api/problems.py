@@ -7,7 +7,9 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
+from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
+from starlette.routing import Match
 
 from cldd_core.canonical import canonical_bytes
 from cldd_core.errors import BadInput, CLDDError
@@ -35,9 +37,12 @@ _DOCUMENTED = {
 }
 PROBLEMS: dict[int | str, dict[str, Any]] = {"4XX": _DOCUMENTED, "503": _DOCUMENTED, "507": _DOCUMENTED}
 
+RETRY_AFTER_SECONDS = 2
+
 _REMEDIES = {
     404: "Check the address against /openapi.json.",
     405: "Use a method that the Allow header lists.",
+    408: "Send it again, over a steadier connection.",
     413: "Send at most 512 MiB in a file and 1 MiB in any other request. Gzip and Parquet are accepted.",
     415: "Send the body as it is. A table may be uploaded as a gzip file.",
 }
@@ -45,15 +50,26 @@ _REMEDIES = {
 
 def install(app: FastAPI) -> None:
     for handled in (CLDDError, RequestValidationError, HTTPException, Exception):
-        app.add_exception_handler(handled, _respond)
+        app.add_exception_handler(handled, respond)
 
 
-async def _respond(request: Request, raised: Exception) -> Response:
+async def respond(request: Request, raised: Exception) -> Response:
     error = as_error(raised)
     request.state.logged = {"code": error.code}
     if error.status > 500 and raised.__cause__:
         request.state.logged["cause"] = str(raised.__cause__).partition("\n")[0]
-    return response_to(raised)
+    response = response_to(raised)
+    if error.status == 405:
+        response.headers["Allow"] = _allowed(request)
+    return response
+
+
+def _allowed(request: Request) -> str:
+    """The framework names the methods of only the first route at this address."""
+    routes = iter_route_contexts(request.app.routes)
+    here = (route for route in routes if route.matches(request.scope)[0] != Match.NONE)
+    methods = {method for route in here for method in route.methods or ()}
+    return ", ".join(sorted(methods | ({"HEAD"} if "GET" in methods else set())))
 
 
 def response_to(raised: Exception) -> Response:
@@ -61,6 +77,8 @@ def response_to(raised: Exception) -> Response:
     headers = dict(raised.headers or {}) if isinstance(raised, HTTPException) else {}
     if error.status == 401:
         headers["WWW-Authenticate"] = "Bearer"
+    if error.status in (429, 503):
+        headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
     return Response(canonical_bytes(error.problem()), error.status, headers, MEDIA_TYPE)
 
 

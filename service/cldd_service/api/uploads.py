@@ -1,23 +1,28 @@
-"""Uploaded tables."""
+"""Uploaded tables. They are only ever in files with no name, so that a crash leaves none behind."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from io import IOBase
+from typing import IO, cast
 
 from fastapi import UploadFile
 
 from cldd_core.books.spec import MAX_FILE_BYTES
+from cldd_service.api.context import Service
+from cldd_service.api.errands import with_database
 
 MAX_UPLOAD_BYTES = MAX_FILE_BYTES + 2**20  # the file, and the form around it
 
 
+def read_apart[Result](service: Service, use_case: Callable[..., Result], *args: object) -> Result:
+    """Call a use case with the database and `args`, of which one may be an upload's `file`."""
+    if not service.readers.in_children:
+        return use_case(service.db, *args)
+    file = next((arg for arg in args if isinstance(arg, IOBase)), None)
+    return service.readers.run(with_database, use_case, *args, file=cast("IO[bytes] | None", file))
+
+
 @contextmanager
-def on_disk(upload: UploadFile) -> Iterator[Path]:
-    """Save an upload under a name that the service chooses, for readers that need a path."""
-    with tempfile.TemporaryDirectory(prefix="cldd-") as folder:
-        path = Path(folder, "upload")
-        with path.open("wb") as copy:
-            shutil.copyfileobj(upload.file, copy, 2**20)
-        yield path
+def on_disk(upload: UploadFile) -> Iterator[IO[bytes]]:
+    """An upload, for a use case that must run in the server's own process."""
+    yield upload.file

@@ -9,7 +9,9 @@ from cldd_service.cli.gate import require_eligible
 from cldd_service.cli.policy_files import PolicyRef
 from cldd_service.cli.session import AsJson, Document, Standard, connect, printable
 
-POLICY_TAG = "cldd.policy_id"
+PREFIX = "cldd_"  # Unity Catalog refuses a dot in a tag's key
+FIRST_PREFIX = "cldd."
+"""What release 0.1.0 wrote, and told teams to write. Such a tag still binds its version to a policy."""
 
 commands = typer.Typer()
 
@@ -39,19 +41,20 @@ def _tag_and_move(gate: Document, model: str, version: str, alias: str) -> None:
     except ImportError:
         raise BadInput("MLflow is not installed.", remedy="Run `pip install mlflow-skinny`.") from None
 
-    tags = {POLICY_TAG: gate["policy_id"], "cldd.standard": gate["standard"]}
-    tags |= {"cldd.decision": gate["decision"], "cldd.reports": ",".join(gate["reports"])}
+    facts = {name: gate[name] for name in ("policy_id", "standard", "decision")}
+    facts["reports"] = ",".join(gate["reports"])
     try:
         registry = MlflowClient()
-        tagged = registry.get_model_version(model, version).tags.get(POLICY_TAG, gate["policy_id"])
-        if tagged != gate["policy_id"]:
-            remedy = "Ask the gate about that policy, or name the version that this one describes."
-            raise Conflict(
-                f"Version {version} is tagged as policy {tagged}.", field="--version", remedy=remedy
-            )
+        held = registry.get_model_version(model, version).tags
+        for prefix in (PREFIX, FIRST_PREFIX):
+            if (tagged := held.get(f"{prefix}policy_id", gate["policy_id"])) != gate["policy_id"]:
+                remedy = "Ask the gate about that policy, or name the version that this one describes."
+                raise Conflict(f"Version {version} is tagged as policy {tagged}.", field="--version", remedy=remedy)
         # The tags come first, so that the alias never points at a version without its evidence.
-        for key, value in tags.items():
-            registry.set_model_version_tag(model, version, key, value)
+        for name, value in facts.items():
+            registry.set_model_version_tag(model, version, PREFIX + name, value)
+            if FIRST_PREFIX + name in held:  # or it would go stale
+                registry.set_model_version_tag(model, version, FIRST_PREFIX + name, value)
         registry.set_registered_model_alias(model, alias, version)
     except MlflowException as error:
         kind = BadInput if error.get_http_status_code() < 500 else Unavailable  # type: ignore[no-untyped-call]

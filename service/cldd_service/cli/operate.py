@@ -1,6 +1,7 @@
 """Commands that run the service itself."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from cldd_core.store.database import Database
 
 FIRST_TOKEN_FILE = "admin-token"
+LONGEST_PAUSE_SECONDS = 5
 
 commands = typer.Typer()
 db = typer.Typer(help="Look after the database.", no_args_is_help=True)
@@ -31,16 +33,17 @@ def serve(
     workers: Processes = None,
 ) -> None:
     """Run the service, with local workers unless CLDD_BROKER_URL is set."""
-    import uvicorn
-
     from cldd_core import logs
+    from cldd_service import server
     from cldd_service.app import create_app
 
     settings = _settings(workers)
     logs.configure(settings.log_level)
+    with _database(settings) as database:
+        _wait_for(database)
     app = create_app(settings)
     _write_first_token(settings)
-    uvicorn.run(app, host=host, port=port, timeout_graceful_shutdown=5, log_config=None, access_log=False)
+    server.run(app, host, port)
 
 
 @commands.command()
@@ -59,11 +62,13 @@ def worker(
         remedy = "Set it to a Redis URL, or let `cldd serve` run its own workers."
         raise BadInput("A worker needs a broker.", field="CLDD_BROKER_URL", remedy=remedy)
     with _database(settings) as database:
+        if not check:
+            logs.configure(settings.log_level)
+            _wait_for(database)
         schema.require_current(database)
         if check:
             require_broker(settings)
         else:
-            logs.configure(settings.log_level)
             run_worker(database, settings)
 
 
@@ -116,6 +121,24 @@ def _database(settings: Settings) -> Iterator[Database]:
 
     with closing(Database(settings.resolved_database_url())) as database:
         yield database
+
+
+def _wait_for(database: Database) -> None:
+    """A database server may start later than this process. Waiting would not mend a SQLite file."""
+    import logging
+
+    from cldd_core.store.failures import Outage
+
+    pause = 0.5
+    while database.engine.dialect.name != "sqlite":
+        try:
+            with database.read():
+                return
+        except Outage as outage:
+            cause = str(outage.__cause__).partition("\n")[0]
+            logging.getLogger(__name__).warning("Waiting for the database at CLDD_DATABASE_URL: %s", cause)
+        time.sleep(pause)
+        pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
 
 
 def _write_first_token(settings: Settings) -> None:

@@ -41,12 +41,15 @@ def _mapping(source: Path | str, field: str) -> dict[str, Any]:
     try:
         spec = YAML(typ="safe", pure=True).load(source)
         # Dates become text, as JSON needs; a NaN or an infinity has no place in a spec.
-        plain = json.loads(json.dumps({} if spec is None else spec, default=str, allow_nan=False))
+        plain = json.loads(json.dumps(spec, default=str, allow_nan=False))
     except (YAMLError, ValueError, TypeError, RecursionError) as error:
         cause = " ".join(str(error).split("To suppress")[0].split())
         raise BadInput(
             f"This is not valid YAML or JSON: {cause}.", field=field, remedy="Correct it."
         ) from None
+    if plain is None:
+        remedy = "Write its `key: value` lines, or `{}` to take every default."
+        raise BadInput("The spec is empty.", field=field, remedy=remedy, code="invalid-spec")
     if not isinstance(plain, dict):
         raise BadInput("A spec is a mapping.", field=field, remedy="Write it as `key: value` lines.")
     return plain

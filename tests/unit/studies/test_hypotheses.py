@@ -1,23 +1,19 @@
-import gc
-
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from statsmodels.stats.multitest import multipletests
 
 from cldd_core.errors import BadInput
-from cldd_core.studies.hypotheses import Layout, judge
+from cldd_core.studies.hypotheses import Layout, holm, judge
 from cldd_core.studies.hypothesis_spec import Hypothesis
 from cldd_core.studies.table import StudyRows
 
 
-@pytest.fixture(autouse=True, scope="module")
-def _frozen_heap():
-    """statsmodels collects garbage in every Holm correction, which would be most of these tests' time."""
-    judge([predict()], table(a=[1.0], b=[0.0]), 0.05)
-    gc.freeze()
-    yield
-    gc.unfreeze()
+@settings(max_examples=15)  # statsmodels collects garbage in every call
+@given(st.lists(st.sampled_from([0.0, 0.01, 1.0]) | st.floats(0, 1), min_size=1, max_size=8))
+def test_holm_agrees_with_statsmodels(p_values):
+    assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
 def table(**arms):
