@@ -7,7 +7,17 @@ from typing import Annotated, Literal, Self
 from urllib.parse import quote, urlsplit
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, Json, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    Json,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from cldd_core.errors import BadInput
@@ -86,7 +96,9 @@ class Settings(BaseSettings):
             return cls()
         except ValidationError as error:
             errors = error.errors(include_input=False)  # a value may be a secret
-            raise invalid([{**e, "loc": [f"CLDD_{e['loc'][0]}".upper(), *e["loc"][1:]]} for e in errors]) from None
+            raise invalid(
+                [{**e, "loc": [f"CLDD_{e['loc'][0]}".upper(), *e["loc"][1:]]} for e in errors]
+            ) from None
 
     def environment(self) -> dict[str, str]:
         """These settings as a child process reads them. It signs nobody in, so it gets no provider."""

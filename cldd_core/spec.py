@@ -3,7 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+)
 
 from cldd_core.errors import BadInput
 
@@ -20,7 +28,9 @@ def _visible(text: str, reading: ValidationInfo) -> str:
 
 Cell = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=PRINTABLE)]
 Name = Annotated[Cell, AfterValidator(_visible)]
-Text = Annotated[str, StringConstraints(min_length=1, max_length=2000, pattern=PRINTABLE), AfterValidator(_visible)]
+Text = Annotated[
+    str, StringConstraints(min_length=1, max_length=2000, pattern=PRINTABLE), AfterValidator(_visible)
+]
 Id = Annotated[str, StringConstraints(min_length=1, max_length=64, pattern=r"^[A-Za-z0-9_-]+$")]
 Digest = Annotated[str, StringConstraints(pattern=r"^sha256:[0-9a-f]{64}$")]
 Share = Annotated[float, Field(ge=0, le=1)]

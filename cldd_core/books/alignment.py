@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cldd_core.books.labels import label_key
+from cldd_core.books.special_values import as_written
 from cldd_core.books.spelling import name_key
 
 MOST_COLUMNS = 24
@@ -60,6 +61,7 @@ class SharedColumn:
 
 def shared_columns(first: pd.DataFrame, second: pd.DataFrame) -> list[SharedColumn]:
     """The most telling first. Columns matched by name come before those that only look renamed."""
+    first, second = as_written(first), as_written(second)
     ours, theirs = ({name_key(name): values for name, values in t.items()} for t in (first, second))  # type: ignore[arg-type]
     named = [_shared(ours.pop(key), theirs.pop(key)) for key in sorted(ours.keys() & theirs.keys())]
     groups = [sorted(group, key=lambda column: -column.bits) for group in (named, _renamed(ours, theirs))]

@@ -1,13 +1,14 @@
 """Make a book from a user's table."""
 
 import re
+import shlex
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cldd_core.books import special_values
 from cldd_core.books.book import Book
 from cldd_core.books.cells import BLANKS, is_text
 from cldd_core.books.dates import dates, decision_dates, holds_dates
@@ -17,7 +18,7 @@ from cldd_core.books.incumbent_score import read_score
 from cldd_core.books.labels import flags, identifiers, outcome_values, outcomes
 from cldd_core.books.leaks import GIVES_DECISION_AWAY, Screen, Screening
 from cldd_core.books.numbers import amounts, share_of_numbers, weights
-from cldd_core.books.spec import BookSpec, BookSummary, ColumnRole, ColumnSummary, ColumnType
+from cldd_core.books.spec import BookSpec, BookSummary, ColumnRole, ColumnSummary, ColumnType, TableFile
 from cldd_core.books.spelling import listed, name_key, quoted
 from cldd_core.books.table import Table, from_frame, read_table
 from cldd_core.errors import BadInput
@@ -44,10 +45,10 @@ _MAY_SHARE = ({"id", "entity"}, {"outcome", "funded"}, {"amount", "drop"}, {"amo
 _NAMES_A_WEIGHT = re.compile(r"(sampl(e|ing)|case|freq|obs|row)?(weights?|wgt|wt)|w")
 
 
-def read_book(path: Path, spec: BookSpec) -> tuple[Book, BookSummary]:
-    """The book in a CSV (plain or gzipped), xlsx or Parquet file."""
+def read_book(file: TableFile, spec: BookSpec) -> tuple[Book, BookSummary]:
+    """The book in a file of any format that `read_table` knows."""
     expect = [getattr(spec, role) for role in _ROLES if getattr(spec, role)]
-    built = book_from(read_table(path, spec, expect=expect), spec)
+    built = book_from(read_table(file, spec, expect=expect), spec)
     pa.default_memory_pool().release_unused()  # The file's cells, which a long-lived server would keep.
     return built
 
@@ -89,6 +90,7 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
     role_of = {name: role for role, name in reversed(roles.items())}
     features: dict[str, Values] = {}
     columns = []
+    special = special_values.declared(table, spec.special)
     for name in table.columns:
         role, reason = role_of.get(name, "feature"), None
         if role not in ("feature", "amount"):
@@ -102,6 +104,7 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
                 _refuse_likely_weight(name, feature, known, bad, funded)
             if not reason and feature.values is not None:
                 features[name] = feature.values
+        codes = _part_codes(table, name, feature, features, special.get(name))
         columns.append(
             ColumnSummary(
                 name=name,
@@ -110,6 +113,7 @@ def book_from(table: Table, spec: BookSpec) -> tuple[Book, BookSummary]:
                 missing_share=round(feature.missing_share, 8),
                 distinct=feature.distinct,
                 set_aside=reason,
+                special_values=codes,
             )
         )
     if not features:
@@ -180,6 +184,35 @@ def _refuse_likely_weight(name: str, feature: Feature, known: Flags, bad: Flags,
                 remedy=f"Name it with `--weight {name}`. If it is no weight, list it under `drop` or `keep`.",
                 code="likely-weight",
             )
+
+
+def _part_codes(
+    table: Table, name: str, feature: Feature, features: dict[str, Values], declared: list[float] | None
+) -> list[float]:
+    """Give a feature's declared codes levels of their own. Returns those, and others that look like codes."""
+    values = features.get(name)
+    if not (isinstance(values, np.ndarray) and feature.type == "number"):
+        if declared:
+            detail = f"Column {quoted(name)} is not a feature of numbers."
+            raise BadInput(detail, field="special", remedy="Take it out of `special`.")
+        return []
+    if declared:
+        features |= special_values.parted(name, values, declared)
+        table.notes.append(
+            f"Column {quoted(name)}: {', '.join(special_values.spelled(declared))} are levels of the feature "
+            f"{quoted(name + special_values.SUFFIX)}, and blank among its numbers."
+        )
+        values = np.asarray(features[name])
+    if found := special_values.find(values):
+        codes = ",".join(special_values.spelled(found))
+        table.notes.append(
+            f"Column {quoted(name)} has special values, far from its others, "
+            f"on {np.isin(values, found).sum():,} "
+            f"rows: {codes.replace(',', ', ')}. They were read as numbers. If they are codes, "
+            f"declare them with "
+            f"`--special {shlex.quote(f'{name}={codes}')}`."
+        )
+    return sorted([*(declared or ()), *found])
 
 
 def _apparent_type(table: Table, name: str) -> ColumnType:

@@ -36,6 +36,8 @@ class Table:
     """What was skipped or assumed. The column parsers add to it."""
     date_origin: DateOrigin | None = None
     """What the decision dates count from, once they have been read as numbers."""
+    codes: frozenset[str] = frozenset()
+    """Columns that a typed table holds as text or categories, however much they look like numbers."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -58,7 +60,14 @@ class Table:
             return self
         rows = np.flatnonzero(keep)
         columns = {name: column.take(rows) for name, column in self.columns.items()}
-        return Table(columns, self.options, lambda row: self.where(int(rows[row])), self.mark, self.notes)
+        return Table(
+            columns,
+            self.options,
+            lambda row: self.where(int(rows[row])),
+            self.mark,
+            self.notes,
+            codes=self.codes,
+        )
 
     def error(self, name: str, row: int, problem: str, remedy: str) -> BadInput:
         """A refusal that points at one cell."""
@@ -144,3 +153,8 @@ def named(names: Sequence[str], columns: Sequence[pa.ChunkedArray]) -> dict[str,
 def no_rows() -> BadInput:
     remedy = "Send a header of column names, then one row per applicant."
     return BadInput("The table has no rows of data.", field="file", remedy=remedy, code="empty-table")
+
+
+def unreadable(what: str) -> BadInput:
+    remedy = "Save the table as CSV (plain or gzipped), xlsx, Parquet, SAS or Stata, with no password."
+    return BadInput(f"The file is {what}.", field="file", remedy=remedy, code="unreadable-file")

@@ -38,6 +38,7 @@ _CLOCK = (
     r" ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<ahead>\d\d):?(?P<ahead_minutes>\d\d)?)?"
 )
 _DATE = rf"^(?P<day>{'|'.join(_SHAPES)}|\d+(?:\.\d+)?)(?:{_CLOCK})?$"
+WRITTEN_DATE = rf"^(?:{'|'.join(_SHAPES)})(?:{_CLOCK})?$"
 _FORMATS = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y", "%b-%Y", "%b-%y", "%Y-%m", "%m-%Y")
 _ORDERED = {"day-first": ("%d-%m-%Y", "%d-%m-%y"), "month-first": ("%m-%d-%Y", "%m-%d-%y")}
 _DATE_NAME = re.compile(r"(?i)(^|[ _.-])(date|datum)|date$|[ _.-](d|dt|at|on|timestamp)$")
@@ -58,7 +59,7 @@ def holds_dates(table: Table, name: str) -> bool:
         counts = _counts(cells)
         counted = ~np.isnat(from_origin(counts, "unix")) & (counts > _LEAST_DAY_NUMBER)
         return bool((counted | ~np.isnat(_days(cells, ()))).all())
-    return 2 * conventions.count(cells, rf"^(?:{'|'.join(_SHAPES)})(?:{_CLOCK})?$") > len(cells)
+    return 2 * conventions.count(cells, WRITTEN_DATE) > len(cells)
 
 
 def dates(table: Table, name: str, era: Era = LIFETIME) -> Times:

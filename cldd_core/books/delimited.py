@@ -1,10 +1,13 @@
-"""Read text with commas, semicolons, tabs or bars between its cells."""
+"""Read text with commas, semicolons, tabs, bars or spaces between its cells."""
 
+import codecs
 import csv
 import io
-import json
+import re
+from _csv import Reader
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -13,41 +16,57 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from webencodings import Encoding, iter_decode
 
 from cldd_core.books import layout, limits
-from cldd_core.books.cells import Table, named, no_rows
+from cldd_core.books.cells import Table, named, no_rows, unreadable
 from cldd_core.books.conventions import Mark
 from cldd_core.books.spec import TableOptions
-from cldd_core.books.spelling import quoted
+from cldd_core.books.spelling import name_key, quoted
 from cldd_core.errors import BadInput
 
 _DELIMITERS = ",;\t|"
+_NOT_TABLES = {r'\s*(\[\s*)?\{\s*"|\s*\[\s*\[': "JSON", r"(?i)\s*<(\?xml|!doctype|html|table)": "XML or HTML"}
 _HEAD_CHARACTERS = 2**19
 _BLOCK_CHARACTERS = 2**19
 _MAX_LINE = 2**22
 _MAX_ODD_LINES = 10_000
 
 
-def read_delimited(
-    open_bytes: Callable[[], IO[bytes]], options: TableOptions, expect: Collection[str]
-) -> Table:
-    with open_bytes() as stream:
-        encoding = options.encoding or json.detect_encoding(stream.read(4))  # Reads the byte-order mark.
+def read_delimited(stream: IO[bytes], options: TableOptions, expect: Collection[str]) -> Table:
     try:
-        with open_bytes() as stream, io.TextIOWrapper(stream, encoding, newline=None) as text:
+        with TemporaryFile("w+", encoding="utf-8") as text:  # read back with one kind of line end
+            text.writelines(_decoded(stream, options.encoding or "utf-8"))
+            text.seek(0)
             return _read(text, options, expect)
     except (UnicodeError, LookupError) as error:
-        remedy = "Save it as UTF-8, or set `encoding` (Excel on Windows writes cp1252 in Western Europe)."
-        detail = f"The file cannot be read as {encoding} text: {error!s:.120}."
-        raise BadInput(detail, field="encoding", remedy=remedy) from None
+        raise _not_text(f"The file cannot be read as text: {error!s:.120}.") from None
     except csv.Error as error:
         remedy = "Look for a quotation mark that is never closed."
         raise BadInput(f"The file is not a table: {error}.", field="file", remedy=remedy) from None
 
 
+def _decoded(stream: IO[bytes], encoding: str) -> Iterable[str]:
+    """A byte-order mark, which Windows puts before UTF-16, overrides `encoding`."""
+    "".encode(encoding)  # refuses a codec that is not for text, such as zip
+    blocks = iter(partial(stream.read, 2**20), b"")
+    texts: Iterable[str] = iter_decode(blocks, Encoding(encoding, codecs.lookup(encoding)), "strict")[0]
+    return texts
+
+
+def _not_text(detail: str) -> BadInput:
+    remedy = "Save it as UTF-8, or set `encoding` (Excel on Windows writes cp1252 in Western Europe)."
+    return BadInput(detail, field="encoding", remedy=remedy)
+
+
 def _read(text: IO[str], options: TableOptions, expect: Collection[str]) -> Table:
     start = text.read(_HEAD_CHARACTERS)
-    delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(_head(start, candidate)))
+    if "\0" in start[:4]:
+        raise _not_text("The file begins with NUL characters, as utf-16-le with no byte-order mark does.")
+    for opening, what in _NOT_TABLES.items():
+        if re.match(opening, start):
+            raise unreadable(f"{what}, not a table")
+    delimiter = _delimiter(start, expect)
     head = _head(start, delimiter)
     widest = max((len(row) for row in head), default=0)
     limits.check(widest - 1, limits.MAX_COLUMNS, "columns")  # The last may be a closing separator.
@@ -61,9 +80,9 @@ def _read(text: IO[str], options: TableOptions, expect: Collection[str]) -> Tabl
         width = len(header.names)
 
     text.seek(0)
-    above = csv.reader(iter(text.readline, ""), delimiter=delimiter, skipinitialspace=True)
+    above = _rows(iter(text.readline, ""), delimiter)
     list(islice(above, header.body))
-    spaced = f'{delimiter} "' in start
+    spaced = delimiter == " " or f'{delimiter} "' in start
     columns, odd = _body(_unspaced(text, delimiter) if spaced else text, delimiter, width)
     records = np.delete(np.arange(len(columns[0]) + len(odd)), list(odd))
 
@@ -87,12 +106,37 @@ def _read(text: IO[str], options: TableOptions, expect: Collection[str]) -> Tabl
     return Table(cells, options, lambda row: line(int(records[rows[row]])), usual_mark, notes)
 
 
+def _delimiter(start: str, expect: Collection[str]) -> str:
+    """Cells hold spaces far more often than spaces part them, so those must find more of the names."""
+    wanted = {name_key(name) for name in expect}
+
+    def names_found(rows: list[list[str]]) -> int:
+        return max((len(wanted.intersection(map(name_key, row))) for row in rows[:20]), default=0)
+
+    best = max(_DELIMITERS, key=lambda candidate: _regularity(_head(start, candidate)))
+    usual, spaced = _head(start, best), _head(start, " ")
+    regular, regular_spaced = _regularity(usual)[0], _regularity(spaced)[0]
+    if (
+        2 * regular_spaced > len(spaced)
+        and regular_spaced >= regular
+        and (not regular or names_found(spaced) > names_found(usual))
+    ):
+        return " "
+    return best
+
+
+def _rows(lines: Iterable[str], delimiter: str) -> Reader:
+    if delimiter == " ":  # aligned columns end in spaces, which would be one more cell
+        lines = (line.rstrip(" \n") + "\n" for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
 def _head(start: str, delimiter: str) -> list[list[str]]:
     lines = io.StringIO(start)
     rows: list[list[str]] = []
     # Under the wrong delimiter a cell may run past the parser's limit. The rows before it still tell.
     try:
-        rows.extend(islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), layout.HEAD_ROWS))
+        rows.extend(islice(_rows(lines, delimiter), layout.HEAD_ROWS))
     except csv.Error:
         return rows
     cut_short = len(start) == _HEAD_CHARACTERS and not lines.read(1)
@@ -106,9 +150,9 @@ def _regularity(rows: list[list[str]]) -> tuple[int, int]:
 
 
 def _unspaced(text: IO[str], delimiter: str) -> IO[str]:
-    """Arrow does not see a quotation mark that follows a space, so write the cells out without it."""
+    """Arrow does not skip the spaces before a cell, so write the cells out without them."""
     plain = TemporaryFile("w+", encoding="utf-8", newline="")  # noqa: SIM115 (`_body` closes it)
-    rows = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
+    rows = _rows(text, delimiter)
     csv.writer(plain, delimiter=delimiter, lineterminator="\n").writerows(rows)
     plain.seek(0)
     return plain

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from cldd_core.books import conventions
 from cldd_core.books.cells import BLANKS, Table, is_text
 from cldd_core.books.dates import holds_dates, named_as_date
 from cldd_core.books.numbers import Reading, read_numbers, share_of_numbers
@@ -28,16 +29,26 @@ class Feature:
     """None for dates and free text, which `dates` and `categories` read if they are wanted."""
 
 
-def read_feature(table: Table, name: str) -> Feature:
+def read_feature(table: Table, name: str, *, keep_codes: bool = True) -> Feature:
     column = table.columns[name]
     if any(table.find(other, "categorical") == name for other in table.options.categorical):
         return described(categories(table, name))
     if pa.types.is_timestamp(column.type) or (named_as_date(name) and holds_dates(table, name)):
         return unread(table, name, "date")
-    if not is_text(column) or _starts_with_numbers(column) or share_of_numbers(table, name) >= 0.5:
+    numeric = not is_text(column) or _starts_with_numbers(column) or share_of_numbers(table, name) >= 0.5
+    if numeric and keep_codes and name in table.codes:
+        table.notes.append(
+            f"Column {quoted(name)} is typed as text or categories, and was kept so. For numbers, convert it."
+        )
+    elif numeric:
         noted = len(table.notes)
         reading = read_numbers(table, name)
         if not reading.stray.any():
+            if is_text(column) and conventions.count(table.sample(name, 50), r"^0\d+$"):
+                table.notes.append(
+                    f"Column {quoted(name)} has leading zeros and was read as numbers. "
+                    "If they are codes, list it under `categorical`."
+                )
             return described(reading.values)
         del table.notes[noted:]
         if not holds_dates(table, name):

@@ -48,7 +48,7 @@ def read_score(
 
 
 def _values(table: Table, name: str, scale: ScoreScale | None) -> Floats:
-    values = read_feature(table, name).values
+    values = read_feature(table, name, keep_codes=False).values
     if isinstance(values, np.ndarray):
         return values
     if values is None or scale != "band":

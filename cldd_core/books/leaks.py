@@ -19,9 +19,14 @@ _ROWS_PER_CLASS = 20_000
 _MIN_CLASS = 10
 _SEPARATES = 0.9
 _NEARLY_ALL = 0.98
+_HONEST_ODDS_RATIO = 5  # a strong warning sign at application, such as a past bankruptcy
 # Running totals on a servicing tape. While many loans are open, their values alone do not show it.
 _SERVICING = re.compile(
     r"totalpymnt(inv)?|totalrec(prncp|int|latefee)|outprncp(inv)?|lastpymntamnt|lastficorange.*"
+    r"|lp(customer(principal)?payments|interestandfees|(service|collection)fees|(gross|net)principalloss)"
+    r"|lpnonprincipalrecoverypayments|loancurrentdaysdelinquent|loanfirstdefaultedcyclenumber"
+    r"|(paid|received)(total|principal|interest|latefees?)|(principal|interest|latefees?)(paid|received)(todate)?"
+    r"|recoveries|collectionrecoveryfee"
 )
 _ID_NAME = re.compile(r"(?i:(^|[ _.-])(id|key|uuid|ref))$|[a-z]I[Dd]$")
 
@@ -114,7 +119,7 @@ class Screen:
         if self._outcome.copies(values):
             return "it is a copy of it"
         if min(self._outcome.sizes) >= _MIN_CLASS:
-            if reason := self.marks_bad_loans(values):
+            if reason := self.marks_bad_loans(values) or self._moves_only_on_default(values):
                 return reason
             if self._amount is not None and isinstance(values, np.ndarray):
                 bad, good = self._outcome.regions(values / self._amount)
@@ -134,6 +139,30 @@ class Screen:
             return None
         best = np.where(telling, bad - good, -1).argmax()
         return f"some of its values mark {bad[best]:.0%} of bad loans and {good[best]:.1%} of good ones"
+
+    def _moves_only_on_default(self, values: Values) -> str | None:
+        """Fees and recoveries stay at zero or blank for good loans, however few of the bad ones have any."""
+        bad, good = self._outcome.split(values)
+        resting, share = _commonest(good)
+        if share < _NEARLY_ALL:
+            return None
+        bads, goods = (
+            int((~np.isnan(v) if np.isnan(resting) else ~np.isnan(v) & (v != resting)).sum())
+            for v in (bad, good)
+        )
+        all_bads, all_goods = np.multiply((bads / len(bad), goods / len(good)), self._outcome.sizes)
+        if bads < _MIN_CLASS or all_bads < 0.95 * (all_bads + all_goods):
+            return None
+        from scipy.special import bdtrc
+
+        honest_odds = _HONEST_ODDS_RATIO * len(bad) / len(good)
+        if bdtrc(bads - 1, bads + goods, honest_odds / (1 + honest_odds)) > 1e-4:
+            return None
+        usual = "blank" if np.isnan(resting) else "the same"
+        return (
+            f"it is {usual} for {share:.1%} of good loans, "
+            f"and {all_bads / (all_bads + all_goods):.0%} of the loans on which it differs are bad"
+        )
 
     def _decision_verdict(self, values: Values) -> Screening:
         """A cutoff ranks declines and loans alike. A leak is filled in, or varies, on one side only."""

@@ -11,6 +11,8 @@ from cldd_core.books import conventions
 from cldd_core.books.cells import SHEET_ERRORS, Table, is_text
 from cldd_core.books.spelling import quoted
 
+MAX_AMOUNT = 1e15  # ample in any currency, and sums of squares stay finite
+
 _CURRENCY = r"(?:(?:us|[acr])?\p{Sc}|usd|eur|gbp|chf|jpy|cad|aud|inr|cny|sek|nok|dkk|pln|brl)"
 _PLAIN = r"^[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?$"
 _PARTS = r"^(?P<figure>[-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?(?:e[-+]?\d+)?) ?(?P<unit>%|[\pL][\pL/.]*\d?)?$"
@@ -45,6 +47,7 @@ def numbers(table: Table, name: str) -> NDArray[np.float64]:
 def amounts(table: Table, name: str, funded: NDArray[np.bool_]) -> NDArray[np.float64]:
     amount = numbers(table, name)
     table.refuse(name, amount < 0, "and an amount cannot be negative", "Correct it.")
+    table.refuse(name, amount > MAX_AMOUNT, f"and no loan is larger than {MAX_AMOUNT:g}", "Correct it.")
     table.refuse(
         name,
         np.isnan(amount) & funded,
@@ -75,7 +78,11 @@ def read_numbers(table: Table, name: str) -> Reading:
 def share_of_numbers(table: Table, name: str) -> float:
     """About how many of a column's filled cells look like numbers, from a sample."""
     filled = table.figures(table.sample(name)).drop_null()
-    return conventions.count(_rewritten(filled), _PARTS) / len(filled) if len(filled) else 1.0
+    return float(looks_numeric(filled).mean()) if len(filled) else 1.0
+
+
+def looks_numeric(figures: pa.Array) -> NDArray[np.bool_]:
+    return _matches(_rewritten(figures).fill_null(""), _PARTS)
 
 
 def _floats(column: pa.Array | pa.ChunkedArray) -> NDArray[np.float64]:

@@ -5,7 +5,7 @@ from typing import IO, Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from cldd_core.spec import Id, Name, Spec, omitted_at
+from cldd_core.spec import Cell, Id, Name, Spec, omitted_at
 
 MAX_FILE_BYTES = 512 * 2**20
 
@@ -44,7 +44,7 @@ class TableOptions(Spec):
     """The worksheet to read, where several could hold the table."""
     encoding: Name | None = None
     """The encoding of a text file that is neither UTF-8 nor UTF-16, such as cp1252."""
-    blank: list[Name] = Field(default=[])
+    blank: list[Cell] = Field(default=[])
     """Further values that mean a blank cell, such as 'not stated'."""
     categorical: list[Name] = Field(default=[])
     """Columns to read as categories even though they hold numbers."""
@@ -59,7 +59,7 @@ class BookSpec(TableOptions):
     """The outcome values that mean a default."""
     good: list[Name] = Field(default=[])
     """The outcome values that mean repaid. Needed when there are more than two values."""
-    unresolved: list[Name] = Field(default=[])
+    unresolved: list[Cell] = Field(default=[])
     """The outcome values of loans that are still open. A blank is always unresolved."""
     funded: Name | None = None
     """The column that says who got a loan. Without it, every row was funded."""
@@ -81,6 +81,8 @@ class BookSpec(TableOptions):
     """What that score is. Points and PDs are recognised; ranks and bands must be declared."""
     incumbent_higher_is: Direction | None = None
     """What a higher score means, where the decisions and outcomes do not show it."""
+    special: list[Name] = omitted_at([])
+    """Codes among a column's numbers, as `times_late=96,98`. Each becomes a level of its own."""
     drop: list[Name] = Field(default=[])
     """Columns to leave out of the features."""
     keep: list[Name] = Field(default=[])
@@ -96,6 +98,8 @@ class ColumnSummary(Spec):
     """The number of different values, blanks aside."""
     set_aside: str | None = None
     """Why the column is not a feature."""
+    special_values: list[float] = omitted_at([])
+    """Numbers that were declared as codes, or else that look like codes."""
 
 
 class OutcomeValues(Spec):
@@ -137,7 +141,7 @@ class StoredBook(BookSummary):
 
 
 # YAML reads `true` as a boolean, and a column of flags has it as a value.
-Value = Annotated[Name, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
+Value = Annotated[Cell, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
 Values = Annotated[
     list[Value], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 ]

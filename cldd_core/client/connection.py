@@ -122,5 +122,9 @@ def _error_from_proxy(response: httpx.Response) -> CLDDError:
     detail = f"{response.url} answered {response.status_code} {response.reason_phrase}."
     if response.status_code == 429:
         return Busy(detail, remedy="Send it again later.")
-    remedy = f"Set CLDD_URL to where it points: {response.headers['Location']}" if response.has_redirect_location else _CHECK_URL
+    remedy = (
+        f"Set CLDD_URL to where it points: {response.headers['Location']}"
+        if response.has_redirect_location
+        else _CHECK_URL
+    )
     return Unavailable(detail, remedy=remedy, code="unreachable")

@@ -35,7 +35,9 @@ class Report[Body]:
         if not self._sealed:
             try:
                 with progress_bar(self.id) as show:
-                    self._sealed = self._connection.wait(self.id, show if progress else lambda *_: None).content
+                    self._sealed = self._connection.wait(
+                        self.id, show if progress else lambda *_: None
+                    ).content
             except KeyboardInterrupt:
                 ways = f"`cldd report {self.id}` takes it up again, and `cldd cancel {self.id}` ends it"
                 print(f"The job is not cancelled: {ways}.", file=sys.stderr)

@@ -90,7 +90,9 @@ def get(db: Database, caller: Caller, report_id: str) -> Job:
 def still_running(db: Database, report_ids: Collection[str]) -> set[str]:
     """With no access check."""
     with db.read() as tx:
-        return set(tx.scalars(sa.select(jobs.c.id).where(jobs.c.id.in_(report_ids), jobs.c.state == "running")))
+        return set(
+            tx.scalars(sa.select(jobs.c.id).where(jobs.c.id.in_(report_ids), jobs.c.state == "running"))
+        )
 
 
 def list_jobs(

@@ -102,7 +102,9 @@ def _open_to(runtime: str) -> sa.ColumnElement[bool]:
     return sa.func.coalesce(jobs.c.runtime, runtime) == runtime
 
 
-def claim(tx: sa.Connection, runtime: str, lease_seconds: float, among: Sequence[str] | None = None) -> Claim | None:
+def claim(
+    tx: sa.Connection, runtime: str, lease_seconds: float, among: Sequence[str] | None = None
+) -> Claim | None:
     """Lease the next unit of a job that no other version of the product has begun.
 
     With `among`, only those jobs are run, and the first of them ahead of the rest.

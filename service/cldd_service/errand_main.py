@@ -64,7 +64,7 @@ def _spooled(incoming: IO[bytes], size: int, files: ExitStack) -> IO[bytes]:
     """A file with no name, which nothing can leave behind."""
     blocks = (incoming.read(min(2**20, size - start)) for start in range(0, size, 2**20))
     try:
-        file = files.enter_context(TemporaryFile())
+        file = files.enter_context(TemporaryFile())  # noqa: SIM115
         file.writelines(blocks)
         if file.tell() < size:
             raise EOFError

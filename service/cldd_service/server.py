@@ -15,6 +15,8 @@ def run(app: FastAPI, host: str, port: int) -> None:
             app.state.service.waiting_room.close()  # or long polls would outlast the grace
             await super().shutdown(sockets)
 
-    config = uvicorn.Config(app, host, port, timeout_graceful_shutdown=GRACE_SECONDS, log_config=None, access_log=False)
+    config = uvicorn.Config(
+        app, host, port, timeout_graceful_shutdown=GRACE_SECONDS, log_config=None, access_log=False
+    )
     with suppress(KeyboardInterrupt):
         Server(config).run()

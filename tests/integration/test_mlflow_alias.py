@@ -20,7 +20,7 @@ def registry(tmp_path, monkeypatch):
 
     client = MlflowClient()
     client.create_registered_model("pd")
-    for _ in range(2):
+    for _ in range(4):
         client.create_model_version("pd", str(tmp_path))
     client.set_registered_model_alias("pd", "champion", "1")
     return client
@@ -45,6 +45,17 @@ def test_the_alias_moves_only_on_an_eligible_answer(service, registry, monkeypat
     service.work()
     assert move(policy, "2").exit_code == 0
     champion = registry.get_model_version_by_alias("pd", "champion")
-    assert (champion.version, champion.tags["cldd.reports"]) == (2, submitted.json()["report_id"])
+    assert (champion.version, champion.tags["cldd_reports"]) == (2, submitted.json()["report_id"])
     assert isinstance(move(renamed, "2").exception, Conflict)
-    assert isinstance(move(policy, "3").exception, BadInput)
+    assert isinstance(move(policy, "5").exception, BadInput)
+    assert not any("." in key for key in champion.tags)  # Unity Catalog refuses a dot
+
+    # Release 0.1.0 wrote its tags with a dot.
+    registry.set_model_version_tag("pd", "3", "cldd.policy_id", renamed)
+    assert isinstance(move(policy, "3").exception, Conflict)
+    assert registry.get_model_version_by_alias("pd", "champion").version == 2
+    for key, value in {"cldd.policy_id": policy, "cldd.standard": "earlier"}.items():
+        registry.set_model_version_tag("pd", "4", key, value)
+    assert move(policy, "4").exit_code == 0
+    tags = registry.get_model_version("pd", "4").tags
+    assert tags["cldd.standard"] == tags["cldd_standard"] == "quick"

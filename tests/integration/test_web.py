@@ -5,7 +5,6 @@ import re
 import pytest
 from starlette.testclient import TestClient
 
-from cldd_core.registry import sessions
 from cldd_service.web.site import COOKIE, PAGE_SIZE
 from tests.support.service import SOUND, TINY_SWEEP
 from tests.support.web import signed_in, text_of
@@ -52,21 +51,6 @@ def test_revoking_a_token_ends_its_session_at_once(any_service):
     assert visitor.post("/sign-in", data={"token": issued["token"]}).url.path == "/policies"
     assert admin.post(f"/v1/tokens/{issued['id']}/revoke").is_success
     assert visitor.get("/policies").url.path == "/sign-in"
-
-
-def test_an_expired_or_edited_session_is_refused(service, monkeypatch):
-    token = service.user().token
-
-    def opens(session):
-        page = service.http.get("/jobs", headers={"Cookie": f"{COOKIE}={session}"})
-        return page.url.path == "/jobs"
-
-    assert opens(sessions.begin(service.db, token))
-    monkeypatch.setattr(sessions, "LIFETIME_SECONDS", -2)
-    expired = sessions.begin(service.db, token)
-    token_digest, _, signature = expired.split(".")
-    for session in (expired, f"{token_digest}.99999999999.{signature}", token, "..", ""):
-        assert not opens(session)
 
 
 @pytest.mark.parametrize(

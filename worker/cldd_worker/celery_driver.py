@@ -2,10 +2,10 @@
 
 import logging
 import ssl
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from celery import Celery
-from kombu import Connection
 from kombu.exceptions import ChannelError, OperationalError
 
 from cldd_core.errors import Unavailable
@@ -45,13 +45,15 @@ def require_broker(settings: Settings) -> None:
         with celery_app(settings, broker_transport_options=_IMPATIENT).connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)
     except OperationalError as error:
-        raise Unavailable("Redis did not answer.", remedy="Check CLDD_BROKER_URL, and for rediss:// the certificate.") from error
+        raise Unavailable(
+            "Redis did not answer.", remedy="Check CLDD_BROKER_URL, and for rediss:// the certificate."
+        ) from error
 
 
 class _OnOwnBroker(Celery):  # type: ignore[misc]
     """Celery prefers CELERY_BROKER_URL to its configuration, and that variable may be another program's."""
 
-    def connection_for_write(self, url: str | None = None, **options: object) -> Connection:
+    def connection_for_write(self, url: str | None = None, **options: object) -> Any:
         return super().connection_for_write(url or self.conf.own_broker_url, **options)
 
     connection_for_read = connection_for_write
@@ -74,4 +76,6 @@ def celery_app(settings: Settings, **options: object) -> Celery:
         "broker_connection_max_retries": None,
     }
     # With these two given, CELERY_RESULT_BACKEND and CELERY_CONFIG_MODULE are not read either.
-    return _OnOwnBroker("cldd", backend="disabled", config_source=configuration | options, set_as_current=False)
+    return _OnOwnBroker(
+        "cldd", backend="disabled", config_source=configuration | options, set_as_current=False
+    )

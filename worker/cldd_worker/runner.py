@@ -55,7 +55,9 @@ class Taken(NamedTuple):
 
 
 class Runner:
-    def __init__(self, db: Database, settings: Settings, process: Process, attention: Attention = EVERY_JOB) -> None:
+    def __init__(
+        self, db: Database, settings: Settings, process: Process, attention: Attention = EVERY_JOB
+    ) -> None:
         self._db, self._settings, self._process, self._attention = db, settings, process, attention
         self._runtime: str | None = None
         self._announced = self._renewed = -math.inf

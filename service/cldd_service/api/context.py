@@ -117,7 +117,9 @@ def _finished(request: Request, response: Response) -> Response:
         service_of(request).attend(started.rpartition("/")[2])
     if request.method in ("GET", "HEAD") and (tag := response.headers.get("ETag")):
         # A proxy that compresses marks the tag as weak.
-        held = {each.strip().removeprefix("W/") for each in request.headers.get("If-None-Match", "").split(",")}
+        held = {
+            each.strip().removeprefix("W/") for each in request.headers.get("If-None-Match", "").split(",")
+        }
         if held & {tag, "*"}:
             return Response(status_code=304, headers={"ETag": tag})
     return response

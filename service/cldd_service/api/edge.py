@@ -1,4 +1,4 @@
-"""The outermost layer: every request gets an ID, a log line and a count, and some wait or are refused unread."""
+"""The outermost layer: every request gets an ID, a log line and a count. Some wait, or are refused."""
 
 import asyncio
 import logging
@@ -35,7 +35,11 @@ class Edge:
             await self._app(scope, receive, send)
             return
         if self._root:  # a proxy may pass the sub-path on, or cut it off
-            within = scope["path"][len(self._root) :] if f"{scope['path']}/".startswith(f"{self._root}/") else scope["path"]
+            within = (
+                scope["path"][len(self._root) :]
+                if f"{scope['path']}/".startswith(f"{self._root}/")
+                else scope["path"]
+            )
             scope.update(root_path=self._root, path=self._root + (within or "/"))
         offered = Headers(scope=scope).get("x-request-id", "")
         request_id = offered if _REQUEST_ID.fullmatch(offered) else secrets.token_hex(8)
@@ -47,7 +51,9 @@ class Edge:
                 await problems.response_to(busy)(scope, receive, reply.send)
             except asyncio.CancelledError:  # the server has stopped waiting for this request
                 if not reply.begun:
-                    stopping = Unavailable("The service is stopping.", remedy="Send it again.", code="stopping")
+                    stopping = Unavailable(
+                        "The service is stopping.", remedy="Send it again.", code="stopping"
+                    )
                     await problems.response_to(stopping)(scope, receive, reply.send)
                 raise
             except Exception:  # the app has answered 500 already
@@ -60,7 +66,9 @@ class Edge:
             await reply.send(message)
 
         async with AsyncExitStack() as turn:
-            if scope["method"] in ("GET", "HEAD") and _PAGE.fullmatch(scope["path"].removeprefix(scope.get("root_path", ""))):
+            if scope["method"] in ("GET", "HEAD") and _PAGE.fullmatch(
+                scope["path"].removeprefix(scope.get("root_path", ""))
+            ):
                 turn.enter_context(self._traffic.pages.taken())
                 await turn.enter_async_context(self._traffic.page_turns.taken())
             await (_refusal(scope) or self._app)(scope, receive, send)

@@ -55,7 +55,9 @@ class Errands:
             for child in list(self._children):
                 self._end(child)
 
-    def run[Result](self, call: Callable[..., Result], *args: object, file: IO[bytes] | None = None) -> Result:
+    def run[Result](
+        self, call: Callable[..., Result], *args: object, file: IO[bytes] | None = None
+    ) -> Result:
         """`call` is a function that a child can import. `file`, if given, is one of `args`."""
         if not self.in_children:
             return call(*args)

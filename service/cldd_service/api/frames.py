@@ -114,7 +114,9 @@ def get_access_ledger(
 
 
 @router.post("/frames/{frame_id}/labels", openapi_extra=governs, max_body_size=MAX_UPLOAD_BYTES)
-def add_labels(service: Parts, caller: Who, frame_id: Id, form: Annotated[LabelUpload, multipart]) -> StoredFrame:
+def add_labels(
+    service: Parts, caller: Who, frame_id: Id, form: Annotated[LabelUpload, multipart]
+) -> StoredFrame:
     """Append late or corrected outcomes. A change withdraws any eligibility that rested on the old ones."""
     from cldd_core.registry.frames import freezing
 

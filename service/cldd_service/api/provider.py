@@ -44,10 +44,14 @@ class Provider:
         """The person for whom the provider gave a browser this code."""
         with _plain_errors():
             party = self._party
-            token = party.fetch_access_token(self._return_to, code=code, code_verifier=challenge["code_verifier"])
+            token = party.fetch_access_token(
+                self._return_to, code=code, code_verifier=challenge["code_verifier"]
+            )
             claims = party.parse_id_token(token, challenge["nonce"], leeway=CLOCK_LEEWAY_SECONDS)
             if claims is None:
-                raise Unauthenticated("The provider sent no ID token.", remedy="Put `openid` in CLDD_OIDC_SCOPES.")
+                raise Unauthenticated(
+                    "The provider sent no ID token.", remedy="Put `openid` in CLDD_OIDC_SCOPES."
+                )
             if not self._groups(claims) and "userinfo_endpoint" in party.server_metadata:
                 claims.update(party.userinfo(token={**token, "userinfo": claims}))
         return self._caller(claims)
@@ -62,7 +66,9 @@ class Provider:
             "aud": {"essential": True, "values": [audience]},
         }
         with _plain_errors():
-            claims = self._party.parse_id_token({"id_token": jwt}, None, rules, JWTClaims, CLOCK_LEEWAY_SECONDS)
+            claims = self._party.parse_id_token(
+                {"id_token": jwt}, None, rules, JWTClaims, CLOCK_LEEWAY_SECONDS
+            )
         assert claims is not None
         return self._caller(claims)
 
@@ -99,7 +105,11 @@ class Provider:
             client_id=settings.oidc_client_id,
             client_secret=settings.oidc_client_secret,
             server_metadata_url=f"{settings.oidc_issuer}".rstrip("/") + "/.well-known/openid-configuration",
-            client_kwargs={"scope": settings.oidc_scopes, "code_challenge_method": "S256", "timeout": TIMEOUT_SECONDS},
+            client_kwargs={
+                "scope": settings.oidc_scopes,
+                "code_challenge_method": "S256",
+                "timeout": TIMEOUT_SECONDS,
+            },
         )
 
 
@@ -109,10 +119,14 @@ def _plain_errors() -> Iterator[None]:
         yield
     except (AuthlibBaseError, JoseError) as error:
         detail = f"The sign-in was not accepted: {_printable(error).rstrip('.: ')}."
-        raise Unauthenticated(detail, field="Authorization", remedy="Sign in with the provider again.") from None
+        raise Unauthenticated(
+            detail, field="Authorization", remedy="Sign in with the provider again."
+        ) from None
     except (httpx.HTTPError, JSONDecodeError) as error:
         remedy = "Try again. If this lasts, check CLDD_OIDC_ISSUER and that the service can reach it."
-        raise Unavailable("The sign-in provider did not answer.", remedy=remedy, code="provider-unavailable") from error
+        raise Unavailable(
+            "The sign-in provider did not answer.", remedy=remedy, code="provider-unavailable"
+        ) from error
 
 
 def _printable(value: object) -> str:

@@ -32,7 +32,12 @@ def sealed_response(sealed: Sealed, media_type: str = "application/json") -> Res
     openapi_extra={"x-long-poll": True},
 )
 async def get_report(
-    request: Request, service: Parts, token: SentToken, caller: Who, report_id: Id, wait: Annotated[float, Query(ge=0)] = 0
+    request: Request,
+    service: Parts,
+    token: SentToken,
+    caller: Who,
+    report_id: Id,
+    wait: Annotated[float, Query(ge=0)] = 0,
 ) -> Response:
     """The sealed report, the same bytes for ever. `wait` holds the request for up to 300 seconds."""
 

@@ -47,7 +47,9 @@ class Turns:
     @asynccontextmanager
     async def taken(self, key: str = "") -> AsyncIterator[None]:
         # A semaphore belongs to one event loop, and an app that is called in process may meet several.
-        async with self._queues.setdefault((asyncio.get_running_loop(), key), asyncio.Semaphore(self._at_once)):
+        async with self._queues.setdefault(
+            (asyncio.get_running_loop(), key), asyncio.Semaphore(self._at_once)
+        ):
             yield
 
 

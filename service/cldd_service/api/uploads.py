@@ -19,7 +19,9 @@ def read_apart[Result](service: Service, use_case: Callable[..., Result], *args:
     if not service.readers.in_children:
         return use_case(service.db, *args)
     file = next((arg for arg in args if isinstance(arg, IOBase)), None)
-    return service.readers.run(with_database, use_case, *args, file=cast("IO[bytes] | None", file))
+    return service.readers.run(  # type: ignore[no-any-return]
+        with_database, use_case, *args, file=cast("IO[bytes] | None", file)
+    )
 
 
 @contextmanager

@@ -15,7 +15,13 @@ book = typer.Typer(help="Add and list loan books.", no_args_is_help=True)
 commands.add_typer(book, name="book")
 
 TableFile = Annotated[
-    Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False, help="CSV, gzip, xlsx or Parquet.")
+    Path,
+    typer.Argument(
+        metavar="FILE",
+        exists=True,
+        dir_okay=False,
+        help="Delimited text, gzip, xlsx, Parquet, Arrow, SAS or Stata.",
+    ),
 ]
 
 
@@ -50,6 +56,7 @@ def add_book(
     drop: list[str] | None = _several("COL", "A column to leave out."),
     keep: list[str] | None = _several("COL", "A column to use although a check sets it aside."),
     categorical: list[str] | None = _several("COL", "A column of numbers that are really categories."),
+    special: list[str] | None = _several("COL=V,V", "Codes among numbers, each to be its own level."),
     blank: list[str] | None = _several("VALUE", "A further value that means a blank."),
     decimal: str | None = typer.Option(None, metavar="point|comma", help="The decimal mark."),
     percent: str | None = typer.Option(None, metavar="fraction|points", help="12.5% as 0.125, or as 12.5."),

@@ -49,7 +49,9 @@ def _tag_and_move(gate: Document, model: str, version: str, alias: str) -> None:
         for prefix in (PREFIX, FIRST_PREFIX):
             if (tagged := held.get(f"{prefix}policy_id", gate["policy_id"])) != gate["policy_id"]:
                 remedy = "Ask the gate about that policy, or name the version that this one describes."
-                raise Conflict(f"Version {version} is tagged as policy {tagged}.", field="--version", remedy=remedy)
+                raise Conflict(
+                    f"Version {version} is tagged as policy {tagged}.", field="--version", remedy=remedy
+                )
         # The tags come first, so that the alias never points at a version without its evidence.
         for name, value in facts.items():
             registry.set_model_version_tag(model, version, PREFIX + name, value)

@@ -85,7 +85,9 @@ def _enter(request: Request, session: str, then: str) -> Response:
     return response
 
 
-def _set_cookie(request: Request, response: Response, name: str, value: str, seconds: int | None = None) -> None:
+def _set_cookie(
+    request: Request, response: Response, name: str, value: str, seconds: int | None = None
+) -> None:
     # Where a proxy ends HTTPS, the public address or the Origin header still shows it.
     addresses = (str(request.url), request.headers.get("Origin"), service_of(request).settings.public_url)
     secure = any(address and address.startswith("https:") for address in addresses)
