@@ -28,6 +28,7 @@ from cldd_service.api import (
     tokens,
 )
 from cldd_service.api.context import Service
+from cldd_service.api.drawings import DRAWINGS
 from cldd_service.api.edge import Edge
 from cldd_service.api.metrics import Metrics
 from cldd_service.api.traffic import Traffic
@@ -65,7 +66,7 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with dispatcher.running(driver_for(db, settings, attention)), ExitStack() as children:
             if not local_token:  # a command has no other callers to make room for
-                for errands in (service.readers, service.drawings.errands):
+                for errands in (service.readers, DRAWINGS.errands):
                     children.enter_context(errands.apart(settings.environment()))
             yield
         db.close()

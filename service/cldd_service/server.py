@@ -6,6 +6,8 @@ from contextlib import suppress
 import uvicorn
 from fastapi import FastAPI
 
+from cldd_core.errors import Unavailable
+
 GRACE_SECONDS = 5
 
 
@@ -18,5 +20,8 @@ def run(app: FastAPI, host: str, port: int) -> None:
     config = uvicorn.Config(
         app, host, port, timeout_graceful_shutdown=GRACE_SECONDS, log_config=None, access_log=False
     )
+    server = Server(config)
     with suppress(KeyboardInterrupt):
-        Server(config).run()
+        server.run()
+    if not server.started:
+        raise Unavailable("The server did not start.", remedy="Its log has the cause.")

@@ -29,7 +29,7 @@ def database_url(request, tmp_path):
     return request.getfixturevalue("postgres").new_database()
 
 
-def in_process(home, url):
+def in_process(home, url, **settings):
     from cldd_core.settings import Settings
     from cldd_core.store.database import Database
     from cldd_migrations import schema
@@ -37,7 +37,7 @@ def in_process(home, url):
 
     with closing(Database(url)) as db:
         schema.upgrade(db)
-    return closing(InProcessService(Settings(home=home, database_url=url, broker_url=None)))
+    return closing(InProcessService(Settings(home=home, database_url=url, broker_url=None, **settings)))
 
 
 @pytest.fixture

@@ -1,23 +1,19 @@
 """What every route receives: the service's parts, and who is calling."""
 
-import asyncio
 import hmac
 from collections.abc import Callable, Coroutine
-from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from starlette.types import Message
 
 from cldd_core.registry import tokens
 from cldd_core.registry.access import GRANTED, LOCAL_ADMIN, Caller, Permission
 from cldd_core.settings import Settings
 from cldd_core.store.database import Database
-from cldd_service.api.drawings import Drawings
 from cldd_service.api.errands import Errands
 from cldd_service.api.metrics import Metrics
 from cldd_service.api.problems import PROBLEMS
@@ -26,8 +22,6 @@ from cldd_service.api.waiting import WaitingRoom
 
 if TYPE_CHECKING:
     from cldd_service.api.provider import Provider
-
-SILENT_UPLOAD_SECONDS = 60
 
 _bearer = HTTPBearer(auto_error=False)
 
@@ -48,7 +42,6 @@ class Service:
     local_token: str | None = None
     """Set only when the app runs inside a command, with no socket."""
     readers: Errands = field(default_factory=Errands)
-    drawings: Drawings = field(default_factory=Drawings)
 
     def authenticate(self, token: str) -> Caller:
         if is_secret(token, self.local_token):
@@ -85,31 +78,12 @@ class _GuardedRoute(APIRoute):
                     request.state.caller = caller = await run_in_threadpool(service.authenticate, token)
                     if needed := extra.get("x-permission"):
                         caller.require(Permission[needed])
+                    # Uploads, which alone set a size, have a queue of their own. Long polls only wait.
                     if not (self.max_body_size or extra.get("x-long-poll")):
                         return _finished(request, await handle(request))
-                if self.max_body_size:  # only routes that take a file set it
-                    return _finished(request, await _upload(request, token, handle))
                 return _finished(request, await handle(request))
 
         return guarded
-
-
-async def _upload(request: Request, token: str, handle: Handler) -> Response:
-    """An upload waits on disk for its turn to be read, so that a slow sender holds up nobody."""
-    traffic = service_of(request).traffic
-
-    async def receive() -> Message:
-        try:
-            message = await asyncio.wait_for(request.receive(), SILENT_UPLOAD_SECONDS)
-        except TimeoutError:
-            raise HTTPException(408, f"The upload stalled for {SILENT_UPLOAD_SECONDS} s") from None
-        if message["type"] == "http.request" and not message.get("more_body"):
-            await turn.enter_async_context(traffic.upload_turns.taken())
-        return message
-
-    with traffic.own_uploads.taken(token), traffic.uploads.taken():
-        async with AsyncExitStack() as turn:
-            return await handle(Request(request.scope, receive))
 
 
 def _finished(request: Request, response: Response) -> Response:

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from cachetools import LRUCache
+from markupsafe import Markup
 
+from cldd_core.render.blocks import Chart
 from cldd_service.api.errands import Errands
 
 KEPT_BYTES = 64 * 2**20
@@ -34,3 +36,18 @@ class Drawings:
     def _find(self, key: bytes) -> bytes | None:
         with self._shelf:
             return self._kept.get(key)
+
+
+DRAWINGS = Drawings()
+"""One for the process, so that templates can reach it. It holds nothing that belongs to one database."""
+
+
+def chart(block: Chart, name: str) -> list[Markup]:
+    """For templates, as their `draw`."""
+    return DRAWINGS.drawn(_chart, block, name)
+
+
+def _chart(block: Chart, name: str) -> list[Markup]:
+    from cldd_core.render.drawing import draw  # loads matplotlib
+
+    return draw(block, name)

@@ -17,6 +17,8 @@ from cldd_core.errors import Busy, Unavailable
 from cldd_service.api import problems
 from cldd_service.api.context import Service
 
+SILENT_UPLOAD_SECONDS = 60
+
 _REQUEST_ID = re.compile(r"(?!cldd_)[\w.-]{1,64}", re.ASCII)
 _REPORT_ID = re.compile(r"report_[0-9a-f]{24}")
 _POLLED = {"/healthz", "/readyz", "/metrics"}
@@ -61,17 +63,34 @@ class Edge:
             self._observe(scope, reply, time.perf_counter() - started)
 
     async def _answer(self, scope: Scope, receive: Receive, reply: _Reply) -> None:
+        traffic, headers = self._traffic, Headers(scope=scope)
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        upload = scope["method"] == "POST" and _is_upload(path, headers.get("content-type", "").lower())
+
+        async def receive_upload() -> Message:
+            """It waits on disk for its turn to be read, so that a slow sender holds up nobody."""
+            try:
+                message = await asyncio.wait_for(receive(), SILENT_UPLOAD_SECONDS)
+            except TimeoutError:
+                raise HTTPException(408, f"The upload stalled for {SILENT_UPLOAD_SECONDS} s") from None
+            if message["type"] == "http.request" and not message.get("more_body"):
+                await turn.enter_async_context(traffic.upload_turns.taken())
+            return message
+
         async def send(message: Message) -> None:
-            await turn.aclose()  # the page is made, and a slow reader must not keep the turn
+            await turn.aclose()  # the answer is made, and a slow reader must not keep the turn
             await reply.send(message)
 
         async with AsyncExitStack() as turn:
-            if scope["method"] in ("GET", "HEAD") and _PAGE.fullmatch(
-                scope["path"].removeprefix(scope.get("root_path", ""))
-            ):
-                turn.enter_context(self._traffic.pages.taken())
-                await turn.enter_async_context(self._traffic.page_turns.taken())
-            await (_refusal(scope) or self._app)(scope, receive, send)
+            if upload:
+                turn.enter_context(
+                    traffic.own_uploads.taken(headers.get("authorization") or headers.get("cookie", ""))
+                )
+                turn.enter_context(traffic.uploads.taken())
+            elif scope["method"] in ("GET", "HEAD") and _PAGE.fullmatch(path):
+                turn.enter_context(traffic.pages.taken())
+                await turn.enter_async_context(traffic.page_turns.taken())
+            await (_refusal(scope) or self._app)(scope, receive_upload if upload else receive, send)
 
     def _observe(self, scope: Scope, reply: _Reply, seconds: float) -> None:
         # Log the route's pattern, since the raw address could hold sensitive text.
@@ -111,6 +130,12 @@ class _Reply:
         elif self._replacement:
             message = {**message, "body": self._replacement}
         await self._send(message)
+
+
+def _is_upload(path: str, content_type: str) -> bool:
+    """Signing in is open to anyone, who must not be able to take the places for uploads."""
+    form = "multipart/" in content_type or (path.startswith("/v1/") and "urlencoded" in content_type)
+    return form and not path.startswith("/sign-")
 
 
 def _refusal(scope: Scope) -> ASGIApp | None:

@@ -13,6 +13,7 @@ from cldd_core.render.html import CONTENT_POLICY, report_html
 from cldd_core.spec import Id
 from cldd_core.store.sealed import Sealed
 from cldd_service.api.context import Db, Parts, SentToken, Who, guarded_router
+from cldd_service.api.drawings import DRAWINGS
 
 MAX_WAIT_SECONDS = 300
 
@@ -71,7 +72,7 @@ WithDetail = Annotated[
 
 
 @router.get("/reports/{report_id}/report.html", response_class=HTMLResponse, responses=UNCHANGED)
-def get_page(service: Parts, db: Db, caller: Who, report_id: Id, detail: WithDetail = True) -> HTMLResponse:
+def get_page(db: Db, caller: Who, report_id: Id, detail: WithDetail = True) -> HTMLResponse:
     """The report as one printable page, with no scripts and no outside assets.
 
     An evaluation's page has its detail only for those who may read that, and the ledger records the look.
@@ -80,6 +81,6 @@ def get_page(service: Parts, db: Db, caller: Who, report_id: Id, detail: WithDet
     if detail and sealed.document().get("detail_digest"):
         with suppress(Forbidden):
             figures = reports.read_detail(db, caller, report_id).content
-    page = service.drawings.drawn(report_html, sealed.content, figures).encode()
+    page = DRAWINGS.drawn(report_html, sealed.content, figures).encode()
     headers = {"Content-Security-Policy": CONTENT_POLICY, "Cache-Control": "no-store"}
     return HTMLResponse(page, headers={**headers, "ETag": f'"{digest(page)}"'})

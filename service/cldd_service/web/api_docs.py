@@ -5,6 +5,7 @@ from typing import Any
 
 from fastapi import Request, Response
 
+from cldd_service.web.api_examples import curl
 from cldd_service.web.site import open_router, show
 
 router = open_router()
@@ -16,7 +17,9 @@ def reference(request: Request) -> Response:
     groups: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
-            groups[operation.get("tags", ["other"])[0]].append({"method": method, "path": path, **operation})
+            example = curl(path) if method == "post" else None
+            shown = {"method": method, "path": path, "example": example, **operation}
+            groups[operation.get("tags", ["other"])[0]].append(shown)
     return show(
         request,
         "api_docs.html",

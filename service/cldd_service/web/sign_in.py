@@ -1,6 +1,7 @@
 """Signing in, with a token or through the organisation's provider, and signing out."""
 
 import re
+from http import HTTPStatus
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import parse_qsl, urlencode
 
@@ -43,7 +44,7 @@ def sign_in(
 @router.get("/sign-in/provider")
 def ask_provider(request: Request, service: Parts, then: str = "/") -> Response:
     challenge = _provider(service).challenge()
-    response = RedirectResponse(challenge["url"], 303)
+    response = RedirectResponse(challenge["url"], HTTPStatus.FOUND)  # not `go_to`, which stays in the site
     kept = urlencode({name: challenge[name] for name in _KEPT} | {"then": then[:500]})
     _set_cookie(request, response, CHALLENGE_COOKIE, kept, CHALLENGE_SECONDS)
     return response

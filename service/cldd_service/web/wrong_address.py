@@ -26,6 +26,6 @@ async def _respond(request: Request, raised: Exception) -> Response:
         session = request.cookies.get(COOKIE, "")
         request.state.caller = await run_in_threadpool(sessions.resume, service_of(request).db, session)
     error = NotFound("There is no page at this address.", remedy="Check the address, or start again.")
-    page = show(request, "error.html", problem.status_code, error=error)
+    page = await run_in_threadpool(show, request, "error.html", problem.status_code, error=error)
     page.headers.update(HEADERS | ({"Allow": problem.headers["Allow"]} if problem.status_code == 405 else {}))
     return page

@@ -42,6 +42,20 @@ def spaced():
     return "\n".join(", ".join(f'"{cell}"' if "," in cell else cell for cell in row) for row in rows)
 
 
+def aligned():
+    rows = csv.reader(io.StringIO(CLEAN))
+    return "\n".join(
+        "".join(f'"{cell}"'.ljust(18) if " " in cell else (cell or ".").center(18) for cell in row)
+        for row in rows
+    )
+
+
+def written(write, **options):
+    content = io.BytesIO()
+    write(content, **options)
+    return content.getvalue()
+
+
 def european(value):
     return f"{value:,.2f} €".translate(str.maketrans(",.", ".,"))
 
@@ -76,6 +90,11 @@ SAVED_AS = {
     "true and false": lambda: as_csv(approved=LOANS.approved.map({1: "TRUE", 0: "FALSE"})),
     "floats": lambda: as_csv(approved=LOANS.approved * 1.0, balance=LOANS.balance * 1.0),
     "day first": lambda: LOANS.to_csv(index=False, date_format="%d/%m/%Y"),
+    "spaces": lambda: LOANS.to_csv(index=False, sep=" ", na_rep="NA"),
+    "aligned": aligned,
+    "utf-16 big-endian in gzip": lambda: gzip.compress(("\ufeff" + CLEAN).encode("utf-16-be")),
+    "feather": lambda: written(LOANS.to_feather),
+    "stata": lambda: written(LOANS.astype({"home": "category"}).to_stata, write_index=False, version=118),
     "gzip": lambda: gzip.compress(CLEAN.encode()),
     "parquet": lambda: LOANS.to_parquet(),
     "parquet with deltas": lambda: LOANS.to_parquet(
@@ -166,6 +185,13 @@ def test_one_changed_cell_changes_the_digest(name, value):
         (CLEAN.encode("cp1252"), "set `encoding`"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-30], "damaged"),
         (LOANS.to_parquet()[:-30], "damaged"),
+        (written(LOANS.to_feather)[:-30], "damaged"),
+        (written(LOANS.to_stata, version=118)[:-3000], "damaged SAS or Stata"),
+        (LOANS.to_json(orient="records", date_format="iso"), "is JSON"),
+        (LOANS.to_json(orient="records", date_format="iso", lines=True), "is JSON"),
+        (LOANS.to_json(date_format="iso", indent=2), "is JSON"),
+        (LOANS.to_html(), "HTML"),
+        (CLEAN.encode("utf-16-le", "ignore").replace(b"\xe9", b"e"), "utf-16-le"),
         (b"PK\x03\x04 and nothing more", "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "file",

@@ -1,0 +1,64 @@
+"""A request that works, for each route that takes a body. A value such as $POLICY_ID is a shell variable."""
+
+import json
+import re
+from typing import Any
+
+_RECIPE = {"learner": {"kind": "logistic"}, "lever": {"kind": "naive"}}
+_POLICY = {"name": "challenger", "recipe": _RECIPE}
+_MANIFEST = {
+    "series": "instalment-loans",
+    "population": "funded-only",
+    "columns": {"id": "loan", "decided_at": "issued", "outcome": "status"},
+    "features": ["income", "region"],
+    "bad": ["Charged Off"],
+    "as_of": "2025-12-31",
+    "outcome_window_days": 365,
+    "criteria": {"max_risk": 0.05},
+}
+_FRAME = {"file": "@holdout.csv", "manifest": json.dumps(_MANIFEST)}
+
+BODIES: dict[str, dict[str, Any]] = {
+    "/v1/policies": _POLICY,
+    "/v1/standards": {"name": "cards-2027", "frontier": {"worlds": [{"kind": "flat"}]}},
+    "/v1/sweeps": {"recipe": _RECIPE, "worlds": [{"kind": "flat"}], "replicates": 5},
+    "/v1/studies": {"kind": "feedback", "recipe": _RECIPE, "replicates": 5},
+    "/v1/qualifications": {"policy_id": "$POLICY_ID", "standard": "$STANDARD"},
+    "/v1/envelope-checks": {"report_id": "$REPORT_ID", "book_id": "$BOOK_ID"},
+    "/v1/evaluations": {"policy_id": "$POLICY_ID", "frame_id": "$FRAME_ID"},
+    "/v1/thresholds": {"policy_id": "$POLICY_ID", "book_id": "$BOOK_ID", "max_risk": 0.05},
+    "/v1/sizings": {"max_risk": 0.05, "true_rate": 0.03},
+    "/v1/gate": {"policy": _POLICY, "standard": "$STANDARD"},
+    "/v1/promotions": {"policy_id": "$POLICY_ID", "standard": "$STANDARD"},
+    "/v1/rollbacks": {"policy_id": "$POLICY_ID", "standard": "$STANDARD", "reason": "Early arrears rose."},
+    "/v1/tokens": {"role": "developer", "team": "cards", "name": "nightly build"},
+    "/v1/frames/{frame_id}/exposures": {
+        "exposures": [{"at": "2026-01-15", "who": "cards team", "scope": "detail"}]
+    },
+    "/v1/frames/{frame_id}/retire": {"reason": "A later vintage has matured."},
+}
+FORMS: dict[str, dict[str, str]] = {
+    "/v1/books": {
+        "file": "@loans.csv",
+        "id": "loan",
+        "outcome": "status",
+        "bad": "Charged Off",
+        "funded": "approved",
+    },
+    "/v1/artifacts": {"file": "@scores.csv"},
+    "/v1/frames": _FRAME,
+    "/v1/frame-previews": _FRAME,
+    "/v1/frames/{frame_id}/amendments": {"changes": json.dumps({"confirm_as_of": True})},
+    "/v1/frames/{frame_id}/labels": {"file": "@outcomes.csv", "as_of": "2026-06-30"},
+}
+
+
+def curl(path: str) -> str | None:
+    """The command that posts a route's example."""
+    address = re.sub(r"\{(\w+)\}", lambda part: f"${part[1].upper()}", path)
+    start = f'curl "$CLDD_URL{address}" -H "Authorization: Bearer $CLDD_TOKEN"'
+    if path in FORMS:
+        return " \\\n  ".join([start, *(f"-F '{key}={value}'" for key, value in FORMS[path].items())])
+    if path in BODIES:
+        return f"{start} --json @- <<END\n{json.dumps(BODIES[path])}\nEND"
+    return None
