@@ -7,7 +7,10 @@ RUN apt-get update \
     && install -d -o cldd -m 700 /var/lib/cldd
 
 COPY . /src
-RUN pip install --no-cache-dir --constraint /src/constraints.txt /src && rm -rf /src
+# XGBoost loads NVIDIA's library only to train on several GPUs.
+RUN pip install --no-cache-dir --constraint /src/constraints.txt /src \
+    && pip uninstall --yes nvidia-nccl-cu13 \
+    && rm -rf /src
 
 USER cldd
 WORKDIR /home/cldd

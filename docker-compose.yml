@@ -11,6 +11,14 @@ x-cldd: &cldd
     CLDD_DATABASE_URL: postgresql://cldd:${POSTGRES_PASSWORD:?choose a password for Postgres}@postgres:5432/cldd
     CLDD_BROKER_URL: redis://:${REDIS_PASSWORD:?choose a password for Redis}@redis:6379/0
     CLDD_METRICS_TOKEN: ${CLDD_METRICS_TOKEN:-}
+    CLDD_PUBLIC_URL: ${CLDD_PUBLIC_URL:-}
+    CLDD_OIDC_ISSUER: ${CLDD_OIDC_ISSUER:-}
+    CLDD_OIDC_CLIENT_ID: ${CLDD_OIDC_CLIENT_ID:-}
+    CLDD_OIDC_CLIENT_SECRET: ${CLDD_OIDC_CLIENT_SECRET:-}
+    CLDD_OIDC_GROUPS: ${CLDD_OIDC_GROUPS:-}
+    CLDD_OIDC_GROUPS_CLAIM: ${CLDD_OIDC_GROUPS_CLAIM:-}
+    CLDD_OIDC_AUDIENCE: ${CLDD_OIDC_AUDIENCE:-}
+    CLDD_OIDC_SCOPES: ${CLDD_OIDC_SCOPES:-}
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}

@@ -2,7 +2,6 @@
 
 import asyncio
 import multiprocessing
-import os
 import statistics
 import time
 from collections import Counter
@@ -86,7 +85,6 @@ def _crowd(
     over: Event,
     answers: SimpleQueue[Counter[str]],
 ) -> None:
-    os.nice(10)  # real callers are on other machines
     answered: Counter[str] = Counter()
 
     async def view(http: httpx.AsyncClient, viewer: int) -> None:

@@ -42,7 +42,7 @@ def refuse_shifted_rows(table: Table) -> None:
     for index, row in enumerate(suspects):
         found = [column[index] for column in kinds]
         misfits = _misfits(found, usual)
-        for step in (1, -1):
+        for step in (-1, 1):
             # One odd cell is a typing error, unless it is a value of the next column and has left a gap
             # there.
             home = misfits[0] - step if misfits else -1

@@ -13,15 +13,11 @@ from typing import IO, Any
 from cldd_core.errors import CLDDError
 from cldd_service.api.errands import Attached
 
-NICENESS = 10
-
 type Call = tuple[Any, list[Any], ExitStack]
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the server lets requests finish, and then ends this
-    if hasattr(os, "nice"):
-        os.nice(NICENESS)
     with os.fdopen(os.dup(1), "wb") as outcomes:
         os.dup2(2, 1)  # libraries print
         calls: SimpleQueue[Call] = SimpleQueue()

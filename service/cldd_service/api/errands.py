@@ -1,7 +1,7 @@
 """Reading tables and drawing pages in child processes of the server.
 
-In a thread, either would hold Python's interpreter lock against every quick request. A child also runs at
-a lower priority, gives its memory back, and takes only its own request with it if a native reader crashes.
+In a thread, either would hold Python's interpreter lock against every quick request. A child also gives
+its memory back, and takes only its own request with it if a native reader crashes.
 """
 
 import os

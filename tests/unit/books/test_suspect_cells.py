@@ -142,7 +142,7 @@ def test_special_values_are_named_and_once_declared_are_levels():
     table = LOANS.assign(months=coded(LOANS.months, [-9, -8, 98]))
     _, summary = build_book(table, BookSpec(**ROLES))
     assert summary.columns[-1].special_values == [-9, -8, 98]
-    assert "`--special months=-9,-8,98`" in summary.notes[0]
+    assert "`--special months=-9,-8,98`" in summary.notes[-1]
 
     book, summary = build_book(table, BookSpec(**ROLES, special=["months=-9,-8,98"]))
     features, special = from_bytes(to_bytes(book)).features, table.months.isin([-9, -8, 98])

@@ -49,11 +49,15 @@ def test_a_sas_transport_file_keeps_its_zeros_and_dates(tmp_path, version):
 
 
 def test_a_sas_data_set_is_read(tmp_path):
-    pyreadstat.write_xport(LOANS, tmp_path / "a.xpt")
+    days = (LOANS.decided - pd.Timestamp("1960")).dt.days  # the converter drops formats
+    pyreadstat.write_dta(LOANS.assign(decided=days), tmp_path / "a.dta")
     subprocess.run(
-        [program("readstat"), "a.xpt", "a.sas7bdat"], cwd=tmp_path, check=True, capture_output=True
+        [program("readstat"), "a.dta", "a.sas7bdat"], cwd=tmp_path, check=True, capture_output=True
     )
-    assert book_digest(read_book(tmp_path / "a.sas7bdat", SPEC)[0]) == DIGEST
+    assert (
+        book_digest(read_book(tmp_path / "a.sas7bdat", SPEC.model_copy(update={"date_origin": "sas"}))[0])
+        == DIGEST
+    )
 
 
 def test_an_old_stata_file_with_one_labelled_code_keeps_its_numbers(tmp_path):
@@ -167,6 +171,6 @@ def test_formulas_with_no_saved_result_are_refused_unless_they_do_not_matter(tmp
         sheet.append([None, 1000 + row**2, 50 * (row % 7), f"=C{row}/B{row}" if row > 4 else 0.1, row % 2])
     sheet.append([None, "Total", "=SUM(C3:C22)"])
     workbook.save(tmp_path / "x")
-    with pytest.raises(BadInput, match="'ratio' has formulas .* row 5"):
+    with pytest.raises(BadInput, match=r"'ratio' has formulas .* row 5"):
         read_book(tmp_path / "x", BookSpec(outcome="bad", bad=["1"]))
     assert read_book(tmp_path / "x", BookSpec(outcome="bad", bad=["1"], drop=["ratio"]))[1].rows == 20
