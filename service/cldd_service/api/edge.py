@@ -23,6 +23,7 @@ _REQUEST_ID = re.compile(r"(?!cldd_)[\w.-]{1,64}", re.ASCII)
 _REPORT_ID = re.compile(r"report_[0-9a-f]{24}")
 _POLLED = {"/healthz", "/readyz", "/metrics"}
 _PAGE = re.compile(r"/(?!v1/|static/|sign-|healthz|readyz|metrics).*|.*\.(html|pdf)")
+_CHARTS = re.compile(r"/reports/|\.(html|pdf)$")  # slow to draw, so other pages do not wait behind them
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +90,9 @@ class Edge:
                 turn.enter_context(traffic.uploads.taken())
             elif scope["method"] in ("GET", "HEAD") and _PAGE.fullmatch(path):
                 turn.enter_context(traffic.pages.taken())
-                await turn.enter_async_context(traffic.page_turns.taken())
+                await turn.enter_async_context(
+                    traffic.page_turns.taken("charts" if _CHARTS.search(path) else "")
+                )
             await (_refusal(scope) or self._app)(scope, receive_upload if upload else receive, send)
 
     def _observe(self, scope: Scope, reply: _Reply, seconds: float) -> None:
