@@ -7,18 +7,10 @@ x-cldd: &cldd
   restart: unless-stopped
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  environment:
+  environment: &settings
     CLDD_DATABASE_URL: postgresql://cldd:${POSTGRES_PASSWORD:?choose a password for Postgres}@postgres:5432/cldd
     CLDD_BROKER_URL: redis://:${REDIS_PASSWORD:?choose a password for Redis}@redis:6379/0
     CLDD_METRICS_TOKEN: ${CLDD_METRICS_TOKEN:-}
-    CLDD_PUBLIC_URL: ${CLDD_PUBLIC_URL:-}
-    CLDD_OIDC_ISSUER: ${CLDD_OIDC_ISSUER:-}
-    CLDD_OIDC_CLIENT_ID: ${CLDD_OIDC_CLIENT_ID:-}
-    CLDD_OIDC_CLIENT_SECRET: ${CLDD_OIDC_CLIENT_SECRET:-}
-    CLDD_OIDC_GROUPS: ${CLDD_OIDC_GROUPS:-}
-    CLDD_OIDC_GROUPS_CLAIM: ${CLDD_OIDC_GROUPS_CLAIM:-}
-    CLDD_OIDC_AUDIENCE: ${CLDD_OIDC_AUDIENCE:-}
-    CLDD_OIDC_SCOPES: ${CLDD_OIDC_SCOPES:-}
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
@@ -38,6 +30,16 @@ services:
     command: [serve, --host, 0.0.0.0, --port, "8000"]
     ports: ["127.0.0.1:8000:8000"]
     volumes: ["home:/var/lib/cldd"]
+    environment:
+      <<: *settings
+      CLDD_PUBLIC_URL: ${CLDD_PUBLIC_URL:-}
+      CLDD_OIDC_ISSUER: ${CLDD_OIDC_ISSUER:-}
+      CLDD_OIDC_CLIENT_ID: ${CLDD_OIDC_CLIENT_ID:-}
+      CLDD_OIDC_CLIENT_SECRET: ${CLDD_OIDC_CLIENT_SECRET:-}
+      CLDD_OIDC_GROUPS: ${CLDD_OIDC_GROUPS:-}
+      CLDD_OIDC_GROUPS_CLAIM: ${CLDD_OIDC_GROUPS_CLAIM:-}
+      CLDD_OIDC_AUDIENCE: ${CLDD_OIDC_AUDIENCE:-}
+      CLDD_OIDC_SCOPES: ${CLDD_OIDC_SCOPES:-}
     healthcheck:
       <<: *often
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]

@@ -1,5 +1,6 @@
 """Every failure that a user can act on. The API serves them as problem documents."""
 
+import errno
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -91,3 +92,7 @@ class Busy(CLDDError):
 class Unavailable(CLDDError):
     status = 503
     default_code = "unavailable"
+
+
+def is_full_disk(error: BaseException | None) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -1,6 +1,5 @@
 """The one way in for users' tables. A file's format is told by its content, never its name."""
 
-import errno
 import gzip
 import os
 import zipfile
@@ -20,7 +19,7 @@ from cldd_core.books.shifts import refuse_shifted_rows
 from cldd_core.books.spec import MAX_FILE_BYTES, TableFile, TableOptions
 from cldd_core.books.typed import from_frame, read_arrow, read_parquet
 from cldd_core.books.workbook import read_workbook
-from cldd_core.errors import BadInput
+from cldd_core.errors import BadInput, is_full_disk
 
 __all__ = ["Table", "from_frame", "read_table"]
 
@@ -44,7 +43,7 @@ def read_table(
         except MemoryError:
             raise
         except _DAMAGE as error:
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            if is_full_disk(error):
                 raise
             raise unreadable(f"damaged or is not a table: {str(error)[:150]!r}") from None
     limits.check_shape(len(table), len(table.columns))

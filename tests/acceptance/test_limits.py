@@ -78,13 +78,18 @@ def test_endless_and_deeply_nested_bodies_are_refused_in_little_memory(stack):
 
 def test_an_upload_that_cannot_be_spooled_is_refused_and_can_be_sent_again(stack):
     api, unlimited = psutil.Process(stack.api.pid), psutil.RLIM_INFINITY
-    api.rlimit(psutil.RLIMIT_FSIZE, (MIB // 2, unlimited))
-    # The first is held in memory until we copy it, and the second is spooled as it arrives.
+
+    def limit_files(size):
+        for process in (api, *api.children()):
+            process.rlimit(psutil.RLIMIT_FSIZE, (size, unlimited))
+
+    limit_files(MIB // 2)
+    # The first is held in memory until its reader copies it, and the second is spooled as it arrives.
     refusals = [
         stack.admin.post("/v1/books", data=FORM, files={"file": as_csv(loans(1, n))})
         for n in (25_000, 50_000)
     ]
-    api.rlimit(psutil.RLIMIT_FSIZE, (unlimited, unlimited))
+    limit_files(unlimited)
     assert [(refused.status_code, refused.json()["code"]) for refused in refusals] == [(507, "disk-full")] * 2
     add_book(stack.admin, 1, 25_000)
 

@@ -1,6 +1,5 @@
 """Every error leaves as an RFC 9457 problem document."""
 
-import errno
 from http import HTTPStatus
 from typing import Any
 
@@ -12,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
 from cldd_core.canonical import canonical_bytes
-from cldd_core.errors import BadInput, CLDDError
+from cldd_core.errors import BadInput, CLDDError, is_full_disk
 from cldd_core.spec import Spec, invalid
 from cldd_core.store.failures import DiskFull
 
@@ -87,7 +86,7 @@ def as_error(raised: Exception) -> CLDDError:
         return raised
     # FastAPI wraps whatever goes wrong while it reads a body.
     cause = raised.__cause__ if isinstance(raised, HTTPException) else raised
-    if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if is_full_disk(cause):
         return DiskFull("service's temporary")
     if isinstance(raised, HTTPException) and isinstance(cause, RecursionError | UnicodeError):
         fault = "is nested too deeply" if isinstance(cause, RecursionError) else "is not UTF-8"
