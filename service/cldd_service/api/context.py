@@ -17,7 +17,7 @@ from cldd_core.store.database import Database
 from cldd_service.api.errands import Errands
 from cldd_service.api.metrics import Metrics
 from cldd_service.api.problems import PROBLEMS
-from cldd_service.api.traffic import Traffic
+from cldd_service.api.traffic import IS_UPLOAD, Traffic
 from cldd_service.api.waiting import WaitingRoom
 
 if TYPE_CHECKING:
@@ -78,8 +78,8 @@ class _GuardedRoute(APIRoute):
                     request.state.caller = caller = await run_in_threadpool(service.authenticate, token)
                     if needed := extra.get("x-permission"):
                         caller.require(Permission[needed])
-                    # Uploads, which alone set a size, have a queue of their own. Long polls only wait.
-                    if not (self.max_body_size or extra.get("x-long-poll")):
+                    # Uploads have a queue of their own, and long polls only wait.
+                    if not (request.scope.get(IS_UPLOAD) or extra.get("x-long-poll")):
                         return _finished(request, await handle(request))
                 return _finished(request, await handle(request))
 

@@ -16,6 +16,7 @@ from cldd_core import logs
 from cldd_core.errors import Busy, Unavailable
 from cldd_service.api import problems
 from cldd_service.api.context import Service
+from cldd_service.api.traffic import IS_UPLOAD
 
 SILENT_UPLOAD_SECONDS = 60
 
@@ -66,7 +67,8 @@ class Edge:
     async def _answer(self, scope: Scope, receive: Receive, reply: _Reply) -> None:
         traffic, headers = self._traffic, Headers(scope=scope)
         path = scope["path"].removeprefix(scope.get("root_path", ""))
-        upload = scope["method"] == "POST" and _is_upload(path, headers.get("content-type", "").lower())
+        kind = headers.get("content-type", "").lower()
+        upload = scope[IS_UPLOAD] = scope["method"] == "POST" and _is_upload(path, kind)
 
         async def receive_upload() -> Message:
             """It waits on disk for its turn to be read, so that a slow sender holds up nobody."""

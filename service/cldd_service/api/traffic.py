@@ -8,6 +8,8 @@ from weakref import WeakValueDictionary
 
 from cldd_core.errors import Busy
 
+IS_UPLOAD = "cldd.is_upload"  # a key of the request's scope
+
 OPEN_PER_TOKEN = 500
 WORKING_PER_TOKEN = 8
 OPEN_PAGES = 200
