@@ -40,8 +40,10 @@ def issuer(tmp_path_factory):
 
 
 @contextmanager
-def trusting(issuer, folder):
-    with in_process(folder, f"sqlite:///{folder / 'db'}", oidc_issuer=issuer, **VARIABLES) as running:
+def trusting(issuer, folder, **settings):
+    with in_process(
+        folder, f"sqlite:///{folder / 'db'}", oidc_issuer=issuer, **VARIABLES, **settings
+    ) as running:
         yield running
 
 
@@ -146,6 +148,14 @@ def test_a_code_serves_once_and_only_the_browser_that_asked(service):
     assert (
         TestClient(service.app, cookies=challenge).get("/sign-in/callback", params=query).status_code == 401
     )
+
+
+@pytest.mark.slow
+def test_groups_may_be_nested_and_given_only_on_request(issuer, tmp_path):
+    with trusting(issuer, tmp_path, oidc_groups_claim="realm_access.roles") as service:
+        visitor, query = begun(service, "ben")
+        assert visitor.get("/sign-in/callback", params=query).url.path == "/policies"
+        assert User(service.http, token_of(issuer, "ben")).get("/v1/policies").status_code == 403
 
 
 def test_the_services_own_tokens_work_while_the_provider_is_down(tmp_path):

@@ -98,6 +98,10 @@ def _serve(port):
                 "groups": [group.name for group in request.user.groups.all()],
             }
 
+        def get_userinfo_claims(self, request):
+            claims = super().get_userinfo_claims(request)
+            return {**claims, "realm_access": {"roles": claims["groups"]}}
+
     def login(request):
         if person := auth.authenticate(**request.POST.dict()):
             auth.login(request, person)
