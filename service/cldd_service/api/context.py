@@ -2,8 +2,8 @@
 
 import hmac
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -12,25 +12,42 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from cldd_core.registry import tokens
 from cldd_core.registry.access import GRANTED, LOCAL_ADMIN, Caller, Permission
+from cldd_core.settings import Settings
 from cldd_core.store.database import Database
+from cldd_service.api.errands import Errands
 from cldd_service.api.metrics import Metrics
 from cldd_service.api.problems import PROBLEMS
+from cldd_service.api.traffic import IS_UPLOAD, Traffic
+from cldd_service.api.waiting import WaitingRoom
+
+if TYPE_CHECKING:
+    from cldd_service.api.provider import Provider
 
 _bearer = HTTPBearer(auto_error=False)
+
+type Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
 @dataclass(frozen=True)
 class Service:
+    settings: Settings
     db: Database
     wake_workers: Callable[[], None]
+    attend: Callable[[str], None]
+    """Tells the workers of a job that was started or is awaited here."""
     metrics: Metrics
-    metrics_token: str | None = None
+    traffic: Traffic
+    waiting_room: WaitingRoom
+    provider: Provider | None = None
     local_token: str | None = None
     """Set only when the app runs inside a command, with no socket."""
+    readers: Errands = field(default_factory=Errands)
 
     def authenticate(self, token: str) -> Caller:
         if is_secret(token, self.local_token):
             return LOCAL_ADMIN
+        if self.provider and "." in token:  # the service's own tokens have no dots
+            return self.provider.bearer(token)
         return tokens.authenticate(self.db, token)
 
 
@@ -50,19 +67,36 @@ def service_of(request: Request) -> Service:
 class _GuardedRoute(APIRoute):
     """Checks the token and role first, so that a refused caller's upload is never spooled to disk."""
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
-        needed = (self.openapi_extra or {}).get("x-permission")
+        extra = self.openapi_extra or {}
 
         async def guarded(request: Request) -> Response:
-            token = await _token(await _bearer(request))
-            caller = await run_in_threadpool(service_of(request).authenticate, token)
-            request.state.caller = caller
-            if needed:
-                caller.require(Permission[needed])
-            return await handle(request)
+            service, token = service_of(request), await _token(await _bearer(request))
+            with service.traffic.requests.taken(token):
+                async with service.traffic.request_turns.taken(token):
+                    request.state.caller = caller = await run_in_threadpool(service.authenticate, token)
+                    if needed := extra.get("x-permission"):
+                        caller.require(Permission[needed])
+                    # Uploads have a queue of their own, and long polls only wait.
+                    if not (request.scope.get(IS_UPLOAD) or extra.get("x-long-poll")):
+                        return _finished(request, await handle(request))
+                return _finished(request, await handle(request))
 
         return guarded
+
+
+def _finished(request: Request, response: Response) -> Response:
+    if (started := response.headers.get("Location", "")).startswith("/v1/reports/"):
+        service_of(request).attend(started.rpartition("/")[2])
+    if request.method in ("GET", "HEAD") and (tag := response.headers.get("ETag")):
+        # A proxy that compresses marks the tag as weak.
+        held = {
+            each.strip().removeprefix("W/") for each in request.headers.get("If-None-Match", "").split(",")
+        }
+        if held & {tag, "*"}:
+            return Response(status_code=304, headers={"ETag": tag})
+    return response
 
 
 def guarded_router(tag: str) -> APIRouter:
