@@ -1,6 +1,6 @@
 import sys
 
-from benchmarks.speed import forecasts, interfaces, published, released, scale, service
+from benchmarks.speed import forecasts, interfaces, load, published, released, scale, service
 
 SECTIONS = {
     "loop": published.loop,
@@ -16,6 +16,7 @@ SECTIONS = {
     "registry": service.registry,
     "startup": service.startup,
     "history": service.history,
+    "load": load.load,
     "scale": scale.scale,
     "interfaces": interfaces.interfaces,
 }

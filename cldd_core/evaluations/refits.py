@@ -10,6 +10,7 @@ from pandas.api.types import union_categoricals
 
 from cldd_core.books.book import Book
 from cldd_core.books.labels import label_key
+from cldd_core.books.special_values import parted_like
 from cldd_core.books.spelling import listed, name_key
 from cldd_core.errors import BadInput
 from cldd_core.evaluations.spec import Claim
@@ -106,7 +107,7 @@ class Refitting:
     def _joined(self) -> Book:
         """The training book and then the frame's rows, in the columns that both have."""
         book, frame, rows = self.training.book, self.frame, self.frame_rows
-        theirs = {name_key(str(name)): values.iloc[rows] for name, values in frame.features.items()}
+        theirs = {name_key(str(name)): values.iloc[rows] for name, values in parted_like(frame.features, book.features).items()}
         columns = {
             name: _stacked(values, other)
             for name, values in book.features.items()

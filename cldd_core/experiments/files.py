@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -16,7 +15,7 @@ from cldd_core.books.dates import decision_dates
 from cldd_core.books.ids import inert
 from cldd_core.books.labels import Labels, identifiers, label_key
 from cldd_core.books.numbers import numbers
-from cldd_core.books.spec import TableOptions
+from cldd_core.books.spec import TableFile, TableOptions
 from cldd_core.books.table import read_table
 from cldd_core.errors import BadInput
 from cldd_core.experiments.spec import MAX_ROWS, Applicant, Experiment, Loan, Outcome
@@ -24,13 +23,13 @@ from cldd_core.experiments.spec import MAX_ROWS, Applicant, Experiment, Loan, Ou
 NUMBER = r"^\s*[+-][\d., ]*([eE][+-]?\d+)?%?$"
 
 
-def _table(path: Path, spec: Experiment, *expected: str) -> tuple[Table, str]:
+def _table(path: TableFile, spec: Experiment, *expected: str) -> tuple[Table, str]:
     options = TableOptions(**{name: getattr(spec, name) for name in TableOptions.model_fields})
     table = read_table(path, options, expect=[spec.columns.id, *expected])
     return table, table.find(spec.columns.id, "columns.id")
 
 
-def read_applicants(path: Path, spec: Experiment, today: date) -> list[Applicant]:
+def read_applicants(path: TableFile, spec: Experiment, today: date) -> list[Applicant]:
     named = spec.columns
     table, id_name = _table(path, spec, named.pd, named.amount)
     limits.check(len(table), MAX_ROWS, "rows")
@@ -57,7 +56,7 @@ def read_applicants(path: Path, spec: Experiment, today: date) -> list[Applicant
 
 
 def read_outcomes(
-    path: Path, spec: Experiment, funded: Collection[str], assigned: Collection[str]
+    path: TableFile, spec: Experiment, funded: Collection[str], assigned: Collection[str]
 ) -> dict[str, Outcome]:
     """The file may also list applicants who were assigned and not funded, with no outcome."""
     table, id_name = _table(path, spec, spec.columns.outcome)
@@ -78,7 +77,7 @@ def read_outcomes(
     return dict(zip(ids[lent].tolist(), outcome[lent], strict=True))
 
 
-def merged(path: Path, spec: Experiment, chances: Mapping[str, float], loans: Sequence[Loan]) -> bytes:
+def merged(path: TableFile, spec: Experiment, chances: Mapping[str, float], loans: Sequence[Loan]) -> bytes:
     """The lender's own file, with the chances, test loans and outcomes that books and frames take."""
     table, id_name = _table(path, spec)
     ids, made = identifiers(table, id_name, unique=True).tolist(), {loan.id: loan for loan in loans}

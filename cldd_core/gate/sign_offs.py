@@ -84,7 +84,9 @@ def recorded[Kind: Spec](kind: type[Kind], facts: Mapping[str, object]) -> Kind:
 
 
 def person(actor: str) -> str:
-    """Tokens that were issued under one name are one person's."""
+    """Tokens that were issued under one name are one person's. A provider's subject outlasts a name."""
+    if subject := re.search(r" \((oidc:\S+)\)$", actor):
+        return subject[1]
     return re.sub(r" \(token_\w+\)$", "", actor).casefold()
 
 

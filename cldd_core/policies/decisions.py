@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from cldd_core.books import conditions
+from cldd_core.books.special_values import as_written
 from cldd_core.errors import BadInput
 from cldd_core.jobs import Inputs
 from cldd_core.policies import estimator_model, onnx_model, scorecard
@@ -38,6 +39,7 @@ class Scored:
     """A policy's calibrated PDs for some rows, ready to be cut at any threshold."""
 
     def __init__(self, model: ScoredPolicy, features: pd.DataFrame, inputs: Inputs) -> None:
+        features = as_written(features)
         self._rule, self._scale = model.decision, model.checkpoint.scale
         self._disallowed = disallowed(self._rule, features)
         self._routed = np.full(len(features), np.nan)
@@ -111,7 +113,7 @@ def as_pd(raw: Floats, scale: Scale) -> Floats:
 
 
 def raw_scores(model: ScoredPolicy, features: pd.DataFrame, inputs: Inputs) -> Floats:
-    checkpoint = model.checkpoint
+    checkpoint, features = model.checkpoint, as_written(features)
     if model.scores:
         return np.frombuffer(inputs.blob(model.scores), "<f8")
     if isinstance(checkpoint, ScorecardCheckpoint):

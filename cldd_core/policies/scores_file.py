@@ -1,9 +1,8 @@
 """A team's own scores for the rows of a frame or a book."""
 
-import tempfile
+import io
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -23,10 +22,7 @@ MAX_SAMPLE_ROWS = 10_000
 
 @contextmanager
 def table_in(content: bytes, expect: Collection[str], options: TableOptions | None = None) -> Iterator[Table]:
-    with tempfile.TemporaryDirectory(prefix="cldd-") as folder:
-        path = Path(folder, "upload")
-        path.write_bytes(content)
-        yield read_table(path, options, expect=expect)
+    yield read_table(io.BytesIO(content), options, expect=expect)
 
 
 def score_name(scale: Scale) -> str:

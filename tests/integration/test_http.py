@@ -1,12 +1,14 @@
 """Sessions, headers, wrong addresses and the examples at /docs."""
 
 import html
+import io
 import json
 import os
 import re
 import sqlite3
 import subprocess
 
+import pandas as pd
 import pytest
 from starlette.testclient import TestClient
 
@@ -136,6 +138,9 @@ def test_every_example_in_the_reference_works(used_service, history, tmp_path):
         "outcomes": holdout.loans(),
         "scores": book[["loan"]],
     }
+    tables["declines"] = pd.DataFrame(
+        {"id": [f"D{n}" for n in range(200)], "pd": 0.1, "amount": 4000, "outcome": None}
+    )
     for name, table in tables.items():
         table.to_csv(tmp_path / f"{name}.csv", index=False)
     variables = {
@@ -148,7 +153,7 @@ def test_every_example_in_the_reference_works(used_service, history, tmp_path):
     in_order = sorted(
         examples,
         key=lambda path: (
-            path not in ("/v1/books", "/v1/rollbacks"),
+            path not in ("/v1/books", "/v1/experiments", "/v1/rollbacks"),
             "{" in path,
             "exposures" in path or "retire" in path,
         ),
@@ -159,7 +164,13 @@ def test_every_example_in_the_reference_works(used_service, history, tmp_path):
             done = subprocess.run(
                 ["bash", "-c", examples[path]], cwd=tmp_path, env=environment, capture_output=True, check=True
             )
+            if path.endswith(".csv"):
+                rows = pd.read_csv(io.BytesIO(done.stdout))
+                assert len(rows) == 200, done.stdout
+                if "fund" in rows:
+                    rows[rows.fund == 1].assign(outcome="open").to_csv(tmp_path / "test-loans.csv")
+                continue
             answer = json.loads(done.stdout)
             assert "remedy" not in answer, (path, answer)
-            if path == "/v1/books":
-                variables["BOOK_ID"] = answer["id"]
+            if path in ("/v1/books", "/v1/experiments"):
+                variables[f"{path[4:-1].upper()}_ID"] = answer["id"]

@@ -5,11 +5,11 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from itertools import batched, groupby
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
+from cldd_core.books.spec import TableFile
 from cldd_core.canonical import digest
 from cldd_core.errors import BadInput, Tampered
 from cldd_core.experiments import drawing
@@ -83,7 +83,7 @@ def _assign(
     return answers | {answer.id: answer for answer in made}
 
 
-def assign_file(db: Database, caller: Caller, experiment_id: str, file: Path) -> bytes:
+def assign_file(db: Database, caller: Caller, experiment_id: str, file: TableFile) -> bytes:
     from cldd_core.experiments.files import (
         read_applicants,
     )  # here, so that one applicant does not wait for pandas

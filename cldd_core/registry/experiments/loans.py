@@ -4,11 +4,11 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 
 from cldd_core.books.book import Book
+from cldd_core.books.spec import TableFile
 from cldd_core.canonical import canonical_bytes, content_id, digest
 from cldd_core.errors import BadInput, Forbidden
 from cldd_core.experiments import files
@@ -46,7 +46,9 @@ class Lending:
         )
 
 
-def add_outcomes(db: Database, caller: Caller, experiment_id: str, file: Path, as_of: date) -> OutcomesAdded:
+def add_outcomes(
+    db: Database, caller: Caller, experiment_id: str, file: TableFile, as_of: date
+) -> OutcomesAdded:
     """A later file corrects an earlier one. Both are kept."""
     caller.require(Permission.SUBMIT)
     if as_of > assigning.latest_day():
@@ -116,7 +118,7 @@ def read_out(db: Database, caller: Caller, request: ReadoutRequest) -> Job:
         )
 
 
-def merge(db: Database, caller: Caller, experiment_id: str, file: Path) -> bytes:
+def merge(db: Database, caller: Caller, experiment_id: str, file: TableFile) -> bytes:
     caller.require(Permission.SUBMIT)
     found = lending(db, caller, experiment_id)
     if found.withheld:

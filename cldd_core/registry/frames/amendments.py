@@ -1,9 +1,8 @@
 """Amending a frame's manifest, with a ledger entry. Loads pandas."""
 
-from pathlib import Path
-
 import sqlalchemy as sa
 
+from cldd_core.books.spec import TableFile
 from cldd_core.books.spelling import listed
 from cldd_core.errors import Conflict
 from cldd_core.frames import frame_checks
@@ -29,7 +28,7 @@ WITHOUT_THE_FILE = (
 
 
 def amend(
-    db: Database, caller: Caller, frame_id: str, amendment: Amendment, file: Path | None
+    db: Database, caller: Caller, frame_id: str, amendment: Amendment, file: TableFile | None
 ) -> StoredFrame:
     """With a file, the rows are frozen again as a new frame, which takes this one's place."""
     caller.require(Permission.GOVERN)

@@ -4,12 +4,12 @@ import hmac
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from pathlib import Path
 
 import pyarrow as pa
 import sqlalchemy as sa
 
 from cldd_core.books import storage
+from cldd_core.books.spec import TableFile
 from cldd_core.books.table import read_table
 from cldd_core.canonical import canonical_bytes, content_id, digest
 from cldd_core.errors import BadInput, CLDDError, Conflict
@@ -43,7 +43,7 @@ class _Draft:
     obstacles: list[str]
 
 
-def preview(db: Database, caller: Caller, file: Path, manifest: Manifest) -> FramePreview:
+def preview(db: Database, caller: Caller, file: TableFile, manifest: Manifest) -> FramePreview:
     """How the file's loans would count, and all that would stop it being frozen."""
     caller.require(Permission.GOVERN)
     draft = _read(db, file, manifest, None)
@@ -67,7 +67,7 @@ def preview(db: Database, caller: Caller, file: Path, manifest: Manifest) -> Fra
 
 
 def add(
-    db: Database, caller: Caller, file: Path, manifest: Manifest, replacing: Record | None = None
+    db: Database, caller: Caller, file: TableFile, manifest: Manifest, replacing: Record | None = None
 ) -> StoredFrame:
     """`replacing` is a frame that nobody has looked at, whose loans may therefore be frozen again."""
     caller.require(Permission.GOVERN)
@@ -112,7 +112,7 @@ def require_new_loans(db: Database, frame: Frame, manifest: Manifest, earlier_id
             )
 
 
-def _read(db: Database, file: Path, manifest: Manifest, replaced: str | None) -> _Draft:
+def _read(db: Database, file: TableFile, manifest: Manifest, replaced: str | None) -> _Draft:
     require_past(manifest.as_of)
     secret = _secret(db)
     table = read_table(file, manifest, expect=[name for _, name in manifest.columns if name])
@@ -180,7 +180,7 @@ def _store(
 
 
 def add_labels(
-    db: Database, caller: Caller, frame_id: str, file: Path | None, update: LabelUpdate
+    db: Database, caller: Caller, frame_id: str, file: TableFile | None, update: LabelUpdate
 ) -> StoredFrame:
     """Append what is new in a file of outcomes, and move the frame's as-of day forward."""
     caller.require(Permission.GOVERN)

@@ -4,7 +4,8 @@ import hashlib
 from collections.abc import Callable
 from datetime import date
 from functools import cache, partial
-from pathlib import Path
+from typing import IO, cast
+from io import BufferedIOBase
 
 import pandas as pd
 import pyarrow as pa
@@ -35,11 +36,11 @@ from cldd_core.store.monitor_tables import monitor_updates
 KIND = "monitor"
 
 
-def send_file(db: Database, caller: Caller, monitor_id: str, file: Path, update: Update) -> Job:
+def send_file(db: Database, caller: Caller, monitor_id: str, file: IO[bytes], update: Update) -> Job:
     """The job that seals the update's report. A file that brings nothing new gets the report that it had."""
     options = update.model_dump(include=set(TableOptions.model_fields), exclude_defaults=True)
-    with file.open("rb") as stream:
-        sent = digest_of([hashlib.file_digest(stream, "sha256").hexdigest(), options])
+    sent = digest_of([hashlib.file_digest(cast("BufferedIOBase", file), "sha256").hexdigest(), options])
+    file.seek(0)
 
     def read(spec: Monitor) -> Table:
         return read_table(file, spec.model_copy(update=options), expect=[n for _, n in spec.columns if n])

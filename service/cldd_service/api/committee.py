@@ -9,6 +9,7 @@ from cldd_core.render.html import CONTENT_POLICY
 from cldd_core.render.validation.dossier import Dossier
 from cldd_core.spec import Id, Name
 from cldd_service.api.context import Db, Who, guarded_router, needs
+from cldd_service.api.drawings import DRAWINGS
 
 router = guarded_router("committee")
 PRIVATE = {"Cache-Control": "no-store"}
@@ -47,7 +48,7 @@ def get_validation_page(db: Db, caller: Who, policy: Id, standard: Name) -> HTML
     """The same as one document for a committee."""
     from cldd_core.render.validation.documents import as_html
 
-    page = as_html(validation.dossier(db, caller, policy, standard))
+    page = DRAWINGS.errands.run(as_html, validation.dossier(db, caller, policy, standard))
     return HTMLResponse(page, headers={"Content-Security-Policy": CONTENT_POLICY, **PRIVATE})
 
 
@@ -56,7 +57,9 @@ def get_validation_pdf(db: Db, caller: Who, policy: Id, standard: Name) -> Pdf:
     """The same on paper."""
     from cldd_core.render.validation.documents import as_pdf
 
-    return Pdf(as_pdf(validation.dossier(db, caller, policy, standard)), headers=PRIVATE)
+    return Pdf(
+        DRAWINGS.errands.run(as_pdf, validation.dossier(db, caller, policy, standard)), headers=PRIVATE
+    )
 
 
 @router.get("/public-key")

@@ -7,8 +7,8 @@ from cldd_core.experiments.spec import Applicant, Assignment, Experiment, Outcom
 from cldd_core.registry.access import Permission
 from cldd_core.registry.experiments import assigning, plans
 from cldd_core.spec import Id
-from cldd_service.api.context import Db, Limit, Offset, Who, guarded_router, needs
-from cldd_service.api.uploads import MAX_UPLOAD_BYTES, on_disk
+from cldd_service.api.context import Db, Limit, Offset, Parts, Who, guarded_router, needs
+from cldd_service.api.uploads import MAX_UPLOAD_BYTES, read_apart
 
 router = guarded_router("experiments")
 submits = needs(Permission.SUBMIT)
@@ -49,21 +49,19 @@ def assign_applicant(db: Db, caller: Who, experiment_id: Id, applicant: Applican
     max_body_size=MAX_UPLOAD_BYTES,
     response_class=Csv,
 )
-def assign_file(db: Db, caller: Who, experiment_id: Id, file: UploadFile) -> Csv:
+def assign_file(service: Parts, caller: Who, experiment_id: Id, file: UploadFile) -> Csv:
     """The same for a file of declines."""
-    with on_disk(file) as path:
-        return Csv(assigning.assign_file(db, caller, experiment_id, path))
+    return Csv(read_apart(service, assigning.assign_file, caller, experiment_id, file.file))
 
 
 @router.post("/experiments/{experiment_id}/outcomes", openapi_extra=submits, max_body_size=MAX_UPLOAD_BYTES)
 def add_outcomes(
-    db: Db, caller: Who, experiment_id: Id, file: UploadFile, as_of: Annotated[date, Form()]
+    service: Parts, caller: Who, experiment_id: Id, file: UploadFile, as_of: Annotated[date, Form()]
 ) -> OutcomesAdded:
     """Add or correct the test loans' outcomes, as they were known on a day."""
     from cldd_core.registry.experiments import loans
 
-    with on_disk(file) as path:
-        return loans.add_outcomes(db, caller, experiment_id, path, as_of)
+    return read_apart(service, loans.add_outcomes, caller, experiment_id, file.file, as_of)
 
 
 @router.post(
@@ -72,9 +70,8 @@ def add_outcomes(
     max_body_size=MAX_UPLOAD_BYTES,
     response_class=Csv,
 )
-def merge_loans(db: Db, caller: Who, experiment_id: Id, file: UploadFile) -> Csv:
+def merge_loans(service: Parts, caller: Who, experiment_id: Id, file: UploadFile) -> Csv:
     """A file of applications with `explored`, `explore_probability` and the test loans' outcomes added."""
     from cldd_core.registry.experiments import loans
 
-    with on_disk(file) as path:
-        return Csv(loans.merge(db, caller, experiment_id, path))
+    return Csv(read_apart(service, loans.merge, caller, experiment_id, file.file))

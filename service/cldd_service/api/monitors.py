@@ -11,7 +11,7 @@ from cldd_core.registry.monitors import status
 from cldd_core.spec import Id
 from cldd_service.api.context import Db, Limit, Offset, Parts, Who, guarded_router, needs
 from cldd_service.api.jobs import accepted
-from cldd_service.api.uploads import MAX_UPLOAD_BYTES, on_disk
+from cldd_service.api.uploads import MAX_UPLOAD_BYTES, read_apart
 
 MAX_BATCH_BYTES = 8 * 2**20
 
@@ -56,8 +56,8 @@ def update_monitor(
     """Send a file, and start its report. Sending it again gives the same report."""
     from cldd_core.registry.monitors import updating
 
-    with on_disk(form.file) as path:
-        return accepted(service, response, updating.send_file(service.db, caller, monitor_id, path, form))
+    update = Update.parse(form.model_dump(exclude={"file"}))
+    return accepted(service, response, read_apart(service, updating.send_file, caller, monitor_id, form.file.file, update))
 
 
 @router.post(
