@@ -69,10 +69,11 @@ def _date_defaults(
         )
 
     # With no date, a default came at some time since the loan was last known to be open.
+    # It counts as inside the window if it could have been.
     last_open = np.where(loans.vanished[at], loans.listed[at], day_number(previous) if previous else NEVER)
     since = np.where(new, decided, np.maximum(last_open, decided))
     recent, closes = today - since <= GRACE_DAYS, decided + spec.outcome_window_days
-    after_window = np.where(recent, (since + today) // 2, since) - spec.reporting_lag_days > closes
+    after_window = since - spec.reporting_lag_days >= closes
     known_by = today - spec.reporting_lag_days
     guess = np.where(after_window, known_by, np.clip(known_by, decided, closes))
     undated = turned & ~dated
