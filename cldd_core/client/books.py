@@ -1,5 +1,7 @@
 """Adding and listing books and policies."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path

@@ -1,5 +1,7 @@
 """The validation report, findings and sign-offs."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any, Literal
 
 from cldd_core.client.calls import Calls, Ref, id_of

@@ -1,5 +1,7 @@
 """Recipes from the estimators that a team already has. Each is reproduced exactly, or refused."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 

@@ -1,5 +1,7 @@
 """Judging a trained model, choosing its cutoff and sizing its test."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 from cldd_core.client.calls import Ref, id_of, in_path

@@ -1,5 +1,7 @@
 """A fitted estimator as a checkpoint."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory

@@ -1,5 +1,7 @@
 """Forecasting a new cutoff, and the test lending that proves it."""
 
+from __future__ import annotations
+
 from datetime import date
 from typing import TYPE_CHECKING, Any
 

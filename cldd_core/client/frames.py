@@ -1,5 +1,7 @@
 """Freezing, labelling and retiring frames. Only `frame`, `frames` and the downloads are open to teams."""
 
+from __future__ import annotations
+
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 

@@ -1,5 +1,7 @@
 """Testing a recipe under simulated selection."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 

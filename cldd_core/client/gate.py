@@ -1,5 +1,7 @@
 """Standards, the gate's answer, and what is live."""
 
+from __future__ import annotations
+
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 

@@ -1,5 +1,7 @@
 """Jobs, the ledger and tokens."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 from cldd_core.client.calls import Calls, Ref, id_of, in_path

@@ -1,5 +1,7 @@
 """A handle on a report, usable as soon as its job is submitted."""
 
+from __future__ import annotations
+
 import html
 import json
 import sys

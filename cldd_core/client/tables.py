@@ -1,5 +1,7 @@
 """Converting tables for upload, and reading downloaded ones."""
 
+from __future__ import annotations
+
 import csv
 import io
 from collections.abc import Iterator

@@ -107,7 +107,10 @@ class Refitting:
     def _joined(self) -> Book:
         """The training book and then the frame's rows, in the columns that both have."""
         book, frame, rows = self.training.book, self.frame, self.frame_rows
-        theirs = {name_key(str(name)): values.iloc[rows] for name, values in parted_like(frame.features, book.features).items()}
+        theirs = {
+            name_key(str(name)): values.iloc[rows]
+            for name, values in parted_like(frame.features, book.features).items()
+        }
         columns = {
             name: _stacked(values, other)
             for name, values in book.features.items()

@@ -90,7 +90,8 @@ def _try_estimator(
     db: Database, caller: Caller, checkpoint: EstimatorCheckpoint, decision: Decision | None
 ) -> None:
     """Score its sample or some of its training book, so that a model that cannot run is never frozen."""
-    from cldd_core.policies import estimator_model  # loads pandas
+    from cldd_core.books.special_values import as_written  # loads pandas
+    from cldd_core.policies import estimator_model
     from cldd_core.policies.decisions import disallowed
 
     model = artifacts.read(db, caller, checkpoint.digest, "checkpoint.digest")
@@ -100,10 +101,10 @@ def _try_estimator(
     book = StoredInputs(db).book(checkpoint.trained_on)
     if checkpoint.sample_digest:
         sample = artifacts.read(db, caller, checkpoint.sample_digest, "checkpoint.sample_digest")
-        estimator_model.check_sample(checkpoint, model, sample, book.features)
+        estimator_model.check_sample(checkpoint, model, sample, as_written(book.features))
     else:
         estimator_model.require_same_libraries(checkpoint)
-        rows = book.features[book.funded].iloc[:TRIAL_ROWS]
+        rows = as_written(book.features[book.funded].iloc[:TRIAL_ROWS])
         barred = disallowed(decision or Decision(accept_at_or_below=1), rows)
         estimator_model.score(checkpoint, model, rows, ~barred)
 

@@ -68,7 +68,11 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with dispatcher.running(driver_for(db, settings, attention)), webhooks.delivering(db), ExitStack() as children:
+        with (
+            dispatcher.running(driver_for(db, settings, attention)),
+            webhooks.delivering(db),
+            ExitStack() as children,
+        ):
             if not local_token:  # a command has no other callers to make room for
                 for errands in (service.readers, DRAWINGS.errands):
                     children.enter_context(errands.apart(settings.environment()))

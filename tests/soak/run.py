@@ -16,6 +16,7 @@ from cldd_core.store.database import sqlite_url
 from cldd_migrations import backup
 from tests.soak import workload
 from tests.soak.faults import Faults
+from tests.soak.lending import Lending
 from tests.soak.watch import Watch
 from tests.support.servers import eventually
 from tests.support.service import InProcessService, User
@@ -63,7 +64,8 @@ def soak(folder, jobs, faults, seed, seconds, lease_seconds=DEFAULT_LEASE_SECOND
         def wait_for(condition):
             eventually(lambda: trouble.mend() or condition(), deadline - time.monotonic())
 
-        with watch.running(), ThreadPoolExecutor(1) as client:
+        lending = Lending(stack.user(team="test lending"))
+        with watch.running(), lending.running(), ThreadPoolExecutor(1) as client:
             sent, seen = [], {}
             for number, fault in enumerate(trouble.deck(faults), 1):
                 wait_for(lambda: watch.running_jobs() <= 2 * jobs / faults)
@@ -78,6 +80,7 @@ def soak(folder, jobs, faults, seed, seconds, lease_seconds=DEFAULT_LEASE_SECOND
             wait_for(lambda: not watch.running_jobs())
         violations = [
             *(f"Unit {position} of {job} was done again." for job, position in watch.redone()),
+            *lending.violations(),
             *_lost_or_doubled(stack.admin, ids),
             *_changed(stack.admin, ids, seen, _undisturbed(folder, requests)),
         ]

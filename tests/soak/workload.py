@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tests.support.lenders import OPTIONS, STACKED, lender
 from tests.support.service import SOUND, User, quick_standard
 from tests.support.synthetic import add_book
 
@@ -59,4 +60,42 @@ def feedback_study(user, book, number):
     return "/v1/studies", {"kind": "feedback", **size, "seed": number}
 
 
-KINDS = (planted_sweep, qualification, book_sweep, weighted_sweep, feedback_study)
+def forecast(user, book, number):
+    file = {"file": lender(2500, seed=number, level=-1.8)[0].to_csv(index=False).encode()}
+    declined = user.post("/v1/books", data=OPTIONS, files=file).json()["id"]
+    policy = user.add("policies", {"name": "stacked", "recipe": STACKED})["id"]
+    return "/v1/forecasts", {"book_id": declined, "policy_id": policy}
+
+
+def add_experiment(user, name):
+    terms = {"cutoff": 0.2, "expected_bad_rate": 0.1, "typical_amount": 1000, "eligible_per_month": 20}
+    return user.add("experiments", {"name": name, "budget": 60_000, "outcome_window_days": 90, **terms})["id"]
+
+
+def readout(user, book, number):
+    return "/v1/readouts", {"experiment_id": add_experiment(user, f"test {number}")}
+
+
+def monitor_update(user, book, number):
+    columns = {"id": "loan", "decided_at": "issued", "pd": "pd", "outcome": "status", "event_at": "defaulted"}
+    meanings = {"bad": ["bad"], "good": ["good"], "unresolved": ["current"], "outcome_window_days": 365}
+    monitor = user.add(
+        "monitors", {"name": f"live {number}", "columns": columns, "features": ["debt"], **meanings}
+    )
+    same = {"issued": "2024-01-15", "status": "current", "defaulted": None}
+    rows = [
+        {"loan": f"M{number}-{row}", "pd": 0.01 + row / 1000, "debt": row % 7, **same} for row in range(100)
+    ]
+    return f"/v1/monitors/{monitor['id']}/batches", {"as_of": "2024-01-31", "rows": rows}
+
+
+KINDS = (
+    planted_sweep,
+    qualification,
+    forecast,
+    book_sweep,
+    readout,
+    weighted_sweep,
+    monitor_update,
+    feedback_study,
+)

@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Callable
 from datetime import date
 from functools import cache, partial
-from typing import IO, cast
 from io import BufferedIOBase
+from typing import IO, cast
 
 import pandas as pd
 import pyarrow as pa

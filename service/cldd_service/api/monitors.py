@@ -57,7 +57,9 @@ def update_monitor(
     from cldd_core.registry.monitors import updating
 
     update = Update.parse(form.model_dump(exclude={"file"}))
-    return accepted(service, response, read_apart(service, updating.send_file, caller, monitor_id, form.file.file, update))
+    return accepted(
+        service, response, read_apart(service, updating.send_file, caller, monitor_id, form.file.file, update)
+    )
 
 
 @router.post(

@@ -52,7 +52,13 @@ BODIES: dict[str, dict[str, Any]] = {
     },
     "/v1/monitors": {
         "name": "cards-live",
-        "columns": {"id": "loan", "decided_at": "issued", "pd": "pd", "outcome": "status", "event_at": "defaulted"},
+        "columns": {
+            "id": "loan",
+            "decided_at": "issued",
+            "pd": "pd",
+            "outcome": "status",
+            "event_at": "defaulted",
+        },
         "features": ["income"],
         "bad": ["bad"],
         "good": ["good"],
@@ -61,7 +67,16 @@ BODIES: dict[str, dict[str, Any]] = {
     },
     "/v1/monitors/{monitor_id}/batches": {
         "as_of": "2026-06-30",
-        "rows": [{"loan": "L1", "issued": "2026-06-02", "pd": 0.04, "status": "current", "defaulted": None, "income": 41_000}],
+        "rows": [
+            {
+                "loan": "L1",
+                "issued": "2026-06-02",
+                "pd": 0.04,
+                "status": "current",
+                "defaulted": None,
+                "income": 41_000,
+            }
+        ],
     },
     "/v1/monitors/{monitor_id}/clear": {"reason": "The cutoff has been tightened."},
     "/v1/monitors/{monitor_id}/retire": {"reason": "The model was replaced."},
