@@ -8,6 +8,7 @@ from cldd_core.learners.sklearn_gbm import SklearnGbm
 from cldd_core.levers import propensity
 from cldd_core.levers.spec import IncumbentScore, LeverSpec
 from cldd_core.policies.recipe import Recipe
+from cldd_core.policies.suitability import require_suited
 from cldd_core.worlds import book
 from cldd_core.worlds.columns import WorldColumns
 from cldd_core.worlds.from_books import MAX_TRAINING_ROWS
@@ -22,8 +23,7 @@ def require_runnable(
     learner, levers = recipe.learner, levers or [recipe.lever]
     if any(isinstance(lever, IncumbentScore) for lever in levers):
         columns.require_score()
-    columns.require(learner.features or (), "recipe.learner.features")
-    columns.require_numbers(learner.monotone, "recipe.learner.params")
+    require_suited(recipe, columns, levers)
     width = encoded_width(columns.sample.iloc[:: len(columns.sample) // SAMPLE_ROWS + 1])
     # A book's world fits the default model to the book itself, whatever the size of a cohort.
     require_feasible(SklearnGbm(), min(len(columns.sample), MAX_TRAINING_ROWS), width, book.FOLDS)
