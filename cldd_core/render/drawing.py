@@ -22,6 +22,7 @@ from cldd_core.render.blocks import Chart, Panel, Series
 INK, FAINT, FAIL = "#566273", "#e6e9ee", "#b3361b"
 # In pixels. A phone and half a sheet of A4 are both this wide, so text keeps its size on either.
 WIDTH, HEIGHT, LEFT, BOTTOM, TOP, RIGHT = 330, 216, 58, 42, 8, 10
+LETTER = 8  # pixels
 MOST_TICKS = 7
 MOST_BANDS = 4  # more bands would overlap too much to read
 
@@ -90,7 +91,9 @@ def _frame(chart: Chart) -> tuple[Figure, Axes]:
     spell = _as_percent if chart.percent else _as_number
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=chart.form == "bars"))
     axes.yaxis.set_major_formatter(spell)
-    if ticks := chart.ticks[:: math.ceil(len(chart.ticks) / MOST_TICKS) or 1]:
+    longest = max((len(label) for _, label in chart.ticks), default=0)
+    room = max(1, min(MOST_TICKS, (WIDTH - LEFT - RIGHT) // (LETTER * longest + 4)))
+    if ticks := chart.ticks[:: math.ceil(len(chart.ticks) / room) or 1]:
         axes.set_xticks([x for x, _ in ticks], [label for _, label in ticks])
     else:
         axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=xs[1] > 3))

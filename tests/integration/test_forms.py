@@ -2,14 +2,14 @@
 
 import pytest
 from playwright.sync_api import expect
-from skl2onnx import to_onnx
-from sklearn.linear_model import LogisticRegression
 
 from cldd_core.canonical import digest
 from cldd_core.frontier.spec import Sweep
 from cldd_core.gate.standard import Standard
 from tests.support.browser import behind_proxy, check_page, chromium, listening, watched_tab
 from tests.support.holdout import as_file, loans, ok
+from tests.support.onnx_models import model as onnx_model
+from tests.support.onnx_models import node
 from tests.support.service import SOUND, quick_standard
 from tests.support.synthetic import add_book
 from tests.support.web import form_of, signed_in, text_of
@@ -62,10 +62,8 @@ def test_a_holdouts_check_points_at_the_tick_that_confirms_what_it_doubts(servic
 
 def test_an_onnx_model_is_uploaded_with_its_policy_and_a_copy_keeps_it(service):
     user = service.user()
-    visitor, sample = signed_in(service, user), loans(rows=60)[["income"]].astype("float32")
-    fitted = LogisticRegression().fit(sample.to_numpy(), (sample.income < 30).astype(int))
-    model = to_onnx(fitted, sample.to_numpy(), options={"zipmap": False}).SerializeToString()
-    scored = as_file(sample.assign(pd=fitted.predict_proba(sample.to_numpy())[:, 1]))["file"]
+    visitor, model = signed_in(service, user), onnx_model([node("Identity", ["x"], ["out"])])
+    scored = b"income,pd\n0.125,0.125\n0.25,0.25\n"
     files = {"checkpoint.onnx.digest": ("m.onnx", model), "checkpoint.onnx.sample_digest": ("s.csv", scored)}
     form = form_of(visitor.get("/policies/new")) | {"name": "net", "checkpoint": "onnx"}
     added = visitor.post("/policies/new", data=form | {"checkpoint.onnx.inputs": "income"}, files=files)

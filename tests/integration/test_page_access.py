@@ -157,7 +157,7 @@ def test_under_a_sub_path_no_address_leaves_it(used_service, ids):
     form = {"token": used_service.user("admin").token, "then": "/jobs"}
     assert visitor.post("/risk/cldd/sign-in", data=form).url.path == "/risk/cldd/jobs"
     for route in ROUTES:
-        if route not in ("GET /docs", "POST /start/example"):
+        if route != "POST /start/example":
             answer = call(visitor, route, ids, "/risk/cldd")
             addresses = re.findall(r'(?:href|src|action)="([^"]*)"', answer.text)
             for address in [*map(html.unescape, addresses), answer.headers.get("Location", "?")]:

@@ -20,6 +20,7 @@ from cldd_core.registry.access import GRANTED, Permission
 from cldd_core.registry.names import Names
 from cldd_core.render import setting
 from cldd_core.render.html import templates
+from cldd_service.api import drawings
 from cldd_service.api.context import service_of
 from cldd_service.api.problems import as_error
 from cldd_service.web import plain
@@ -41,7 +42,7 @@ _IN_PLACE = "X-In-Place"
 PageNumber = Annotated[int, Query(ge=1, le=10**6)]
 
 _TEMPLATES = templates(PackageLoader("cldd_service.web"))
-_TEMPLATES.globals |= {"setting": setting, "plain": plain}
+_TEMPLATES.globals |= {"setting": setting, "plain": plain, "draw": drawings.chart}
 
 
 def show(request: Request, template: str, /, status: int = 200, **context: object) -> HTMLResponse:

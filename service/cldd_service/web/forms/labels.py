@@ -23,7 +23,7 @@ def of(spec: type[BaseModel]) -> dict[str, Label]:
 
 COMMON = {
     "name": main("Name"),
-    "file": main("File", "CSV, gzip, xlsx or Parquet, up to 512 MiB."),
+    "file": main("File", "CSV, Excel, Parquet, Arrow, SAS or Stata, up to 512 MiB."),
     "book_id": main("Book"),
     "policy_id": main("Policy"),
     "frame_id": main("Holdout"),
@@ -122,6 +122,10 @@ SPECS: dict[str, dict[str, Label]] = {
         "calibration": main("Calibration", "Fitted on 30% of the training rows."),
     },
     "Learner": {"features": Label("Columns that it may read", "One to a line. Empty for all.")},
+    "Described": {
+        "estimator": main("The estimator", "Its `class` and `params`, as the Python client writes them.")
+    },
+    "EstimatorCheckpoint": {"digest": main("Its skops file", "Up to 128 MiB."), "inputs": COMMON["inputs"]},
     "BuyingLever": {"rate": main_share("Share of declines to fund", "")},
     "IncumbentScore": {
         "multiple": Label("Multiply the declines' odds by", "For what the lender knew and nobody logged."),
@@ -426,6 +430,8 @@ KINDS = {
     "Xgboost": Label("Boosted trees (XGBoost)"),
     "Lightgbm": Label("Boosted trees (LightGBM)"),
     "Logistic": Label("Logistic regression", "On standardised columns."),
+    "Estimator": Label("Your own estimator"),
+    "EstimatorCheckpoint": Label("A fitted estimator", "The service runs it."),
     "Naive": Label("None: train on accepts as they are", "Declined applicants are left out."),
     "Ipw": Label("Reweight the accepts"),
     "Retrain": Label("Retrain on another cohort"),

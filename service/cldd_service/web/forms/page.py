@@ -1,10 +1,9 @@
 """Serving a form: showing it, keeping its input after an error, and handing a valid spec to a use case."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -23,7 +22,7 @@ from cldd_core.render.blocks import Section
 from cldd_core.spec import invalid
 from cldd_core.store.database import Database
 from cldd_service.api.context import service_of
-from cldd_service.api.uploads import MAX_UPLOAD_BYTES, on_disk
+from cldd_service.api.uploads import MAX_UPLOAD_BYTES, read_apart
 from cldd_service.web.forms import fields, pickers
 from cldd_service.web.forms.derive import Control, Deriving
 from cldd_service.web.forms.fields import Entered, Field, Group
@@ -64,11 +63,8 @@ class Visit:
         """Call a use case that reads an upload, which is among `args`."""
         for upload in self.entered.files.values():
             upload.file.seek(0)  # one request may read it twice
-        with ExitStack() as saved:
-            given = [
-                saved.enter_context(on_disk(cast("Any", a))) if isinstance(a, UploadFile) else a for a in args
-            ]
-            return use_case(self.db, self.caller, *given)
+        given = (arg.file if isinstance(arg, UploadFile) else arg for arg in args)
+        return read_apart(service_of(self.request), use_case, self.caller, *given)
 
     def store_files(self) -> None:
         """Store the uploads that the spec names by their digests."""
