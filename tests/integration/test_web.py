@@ -107,7 +107,7 @@ def test_paging_shows_each_policy_once(service):
     added = [user.add("policies", {"name": f"p{n}", "recipe": SOUND})["id"] for n in range(PAGE_SIZE + 2)]
     visitor = signed_in(service, user)
     pages = [visitor.get("/policies", params={"page": number}).text for number in (1, 2, 3)]
-    assert sorted(re.findall(r'href="/policies/(\w+)"', "".join(pages))) == sorted(added)
+    assert sorted(re.findall(r'href="/policies/(policy_\w+)"', "".join(pages))) == sorted(added)
     assert ['rel="next"' in page for page in pages] == [True, False, False]
     refused = visitor.get("/policies?page=0")
     assert (refused.status_code, refused.headers["Content-Type"]) == (422, "text/html; charset=utf-8")
