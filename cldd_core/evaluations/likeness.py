@@ -1,6 +1,6 @@
 """Whether a checkpoint's PDs could be one more refit of its recipe.
 
-The limits let an honest checkpoint pass though it was trained on another seed, or on 70% of its book.
+The limits let an honest checkpoint pass though it was trained on another seed, or on 80% of its book.
 `python -m benchmarks.own_model honesty` measures them.
 """
 
