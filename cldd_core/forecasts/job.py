@@ -20,6 +20,7 @@ from cldd_core.learners.cost import require_feasible
 from cldd_core.learners.design import encoded_width
 from cldd_core.learners.training import Unfittable, one_thread
 from cldd_core.levers.spec import IncumbentScore
+from cldd_core.policies.suitability import learner_notes, require_suited
 from cldd_core.stats.arrays import Flags, Floats
 from cldd_core.worlds.columns import WorldColumns
 
@@ -65,8 +66,7 @@ def _split(plan: ForecastPlan, inputs: Inputs) -> list[Whole]:
             raise BadInput(detail, field="policy_id", remedy="Send the trained model's scores.")
         if isinstance(recipe.lever, IncumbentScore):
             columns.require_score()
-        columns.require(recipe.learner.features or (), "recipe.learner.features")
-        columns.require_numbers(recipe.learner.monotone, "recipe.learner.params")
+        require_suited(recipe, columns, weighted=book.weight is not None)
         width = encoded_width(book.features.iloc[:: len(book) // 5000 + 1])
         require_feasible(recipe.learner, sample_size(book), width, 2 * (recipe.lever.fits + 1))
     return [Whole()]
@@ -112,6 +112,7 @@ def _report(plan: ForecastPlan, strategy: Strategy, applicants: int) -> Forecast
     moved = approved & ~book.funded
     unseen = np.cumsum((strategy.weight * ~book.funded)[order]) / np.cumsum(strategy.weight[order])
     days = None if book.decided_at is None else np.ptp(book.decided_at) / np.timedelta64(1, "D")
+    columns = WorldColumns("the book", book.features)
     return ForecastReport(
         request=request,
         challenger=plan.challenger,
@@ -129,7 +130,10 @@ def _report(plan: ForecastPlan, strategy: Strategy, applicants: int) -> Forecast
         swap_in_profile=portrait.profile(strategy.pd[moved], strategy.amount[moved]),
         test_loans=0 if book.test_outcome is None else int((~np.isnan(book.test_outcome)).sum()),
         fairness=fair_lending(book, strategy.pd, approved),
-        notes=_notes(plan, strategy, applicants),
+        notes=[
+            *_notes(plan, strategy, applicants),
+            *(learner_notes(plan.recipe, columns) if plan.recipe else []),
+        ],
     )
 
 

@@ -23,7 +23,7 @@ def require_runnable(
     learner, levers = recipe.learner, levers or [recipe.lever]
     if any(isinstance(lever, IncumbentScore) for lever in levers):
         columns.require_score()
-    require_suited(recipe, columns, levers)
+    require_suited(recipe, columns, levers, columns.weighted)
     width = encoded_width(columns.sample.iloc[:: len(columns.sample) // SAMPLE_ROWS + 1])
     # A book's world fits the default model to the book itself, whatever the size of a cohort.
     require_feasible(SklearnGbm(), min(len(columns.sample), MAX_TRAINING_ROWS), width, book.FOLDS)

@@ -14,9 +14,10 @@ from cldd_core.frontier.records import DIALS, FIGURES, Replicate
 from cldd_core.frontier.report import Comparison, Frontier, LeverResult, WorldResult
 from cldd_core.frontier.rules import Rule, calibration_rule, decision_rule
 from cldd_core.jobs import Cell, Inputs
+from cldd_core.policies.suitability import learner_notes
 from cldd_core.stats.bounds import lower_bound
 from cldd_core.swap_ins.report import OWN, AtLender
-from cldd_core.worlds.catalog import open_periods
+from cldd_core.worlds.catalog import columns_of, open_periods
 from cldd_core.worlds.spec import BookWorld
 
 CAVEATS = (
@@ -101,6 +102,7 @@ class Summary:
         for spec in trial.worlds:
             world = open_periods(spec, self.inputs.book)[0]
             notes += world.notes(experiment.applicants(spec, self.inputs), experiment.cohorts)
+            notes += learner_notes(experiment.recipe, columns_of(spec, self.inputs.book))
             if isinstance(spec, BookWorld) and (dated := periods_note(self.inputs.book(spec.book_id))):
                 notes.append(f"Book {spec.book_id}: {dated}")
         if len(experiment.levers) > 1:

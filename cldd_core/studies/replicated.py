@@ -9,6 +9,7 @@ from cldd_core.jobs import Cell, Inputs
 from cldd_core.levers.catalog import LEVERS
 from cldd_core.levers.lender import Declines, Lender, Scorer
 from cldd_core.levers.spec import LeverSpec
+from cldd_core.policies.suitability import learner_notes
 from cldd_core.spec import Spec
 from cldd_core.stats.streams import Streams
 from cldd_core.studies.hypotheses import Layout, judge
@@ -80,6 +81,7 @@ def common_fields(
     notes = [*notes, "A study is for exploring. Its caller picks the seed, so it never counts at the gate."]
     for spec in study.world_specs:
         notes += _unweighted(spec, inputs).notes(study.applicants, cohorts)
+        notes += learner_notes(study.recipe, columns_of(spec, inputs.book))
     if undefined := sum(bool(row["undefined"]) for row in table.rows):
         notes.append(f"{undefined} of {len(table.rows)} rows lack a figure. The column `undefined` says why.")
     return {

@@ -66,6 +66,7 @@ def columns_of(spec: WorldSpec, books: BookSource) -> WorldColumns:
     """It fits nothing, so a request can be checked when it arrives."""
     if isinstance(spec, WorldOfBook):
         book = books(spec.book_id)
-        return WorldColumns(f"book {spec.book_id}", book.features, book.incumbent_score is not None)
+        weighted = isinstance(spec, BookWorld) and book.weight is not None
+        return WorldColumns(f"book {spec.book_id}", book.features, book.incumbent_score is not None, weighted)
     drawn = POPULATIONS[spec.kind].draw(SAMPLE_SIZE, Streams(0).rng("sample"))
     return WorldColumns(f"world {spec.kind}", pd.DataFrame(dict(drawn.columns)))

@@ -16,6 +16,7 @@ class WorldColumns:
     """Typical applicants."""
     has_score: bool = True
     """Whether a recipe may use the incumbent's score. A simulated one stands in only for a real one."""
+    weighted: bool = False
 
     def require_score(self) -> None:
         if not self.has_score:

@@ -10,6 +10,10 @@ from tests.support.synthetic import add_book
 TEAM = "secretive-team"
 POLICY_NAME = "secretive challenger"
 RELEASE = {**quick_standard("release"), "holdout": {"series": "cards", "allow_funded_only": True}}
+# CARD is one step in income, as these trees find it.
+STUMPS = SOUND | {
+    "learner": {"kind": "lightgbm", "params": {"n_estimators": 30, "max_depth": 1, "learning_rate": 0.2}}
+}
 
 
 def write_history(service):
@@ -43,13 +47,13 @@ def _qualify(developer):
 def _evaluate(developer, validator):
     columns = {"outcome": "status", "id": "loan", "entity": "customer", "decided_at": "issued"}
     form = {**columns, "bad": "Charged Off", "good": "Fully Paid"}
-    training = ok(developer.post("/v1/books", data=form, files=as_file(loans("t", 100, "2019-01-01"))))["id"]
+    training = ok(developer.post("/v1/books", data=form, files=as_file(loans("t", 1000, "2019-01-01"))))["id"]
     frame = ok(
         validator.post("/v1/frames", data={"manifest": json.dumps(manifest())}, files=as_file(loans()))
     )["id"]
     artifact = ok(developer.post("/v1/artifacts", files=as_file(b"loan,pd\nf000000,0.1\n")))["digest"]
     model = {"checkpoint": {"trained_on": training, **CARD}, "decision": {"accept_at_or_below": 0.05}}
-    policy = developer.add("policies", {"name": POLICY_NAME, "recipe": SOUND, **model})["id"]
+    policy = developer.add("policies", {"name": POLICY_NAME, "recipe": STUMPS, **model})["id"]
     developer.add("qualifications", {"policy_id": policy, "standard": "release"})
     evaluation = developer.add("evaluations", {"policy_id": policy, "frame_id": frame})["report_id"]
     return {

@@ -228,6 +228,15 @@ def test_a_bare_estimator_that_can_read_the_book_gets_it_as_it_is():
     assert learner_notes(recipe, WORLD) == []
 
 
+def test_a_report_says_what_was_prepared_and_a_weighted_book_needs_weights():
+    spec = {"worlds": [{"kind": "book", "book_id": "b"}], "severities": [0], "replicates": 1}
+    report = run_sweep(spec | {"recipe": recipe_from(LogisticRegression())}, {"b": BOOK}).report
+    assert any("the service prepared the columns" in note for note in report.notes)
+    weighted = replace(BOOK, weight=np.where(BOOK.bad, 1.0, 2.0))
+    with pytest.raises(BadInput, match="sample weights that the book needs"):
+        run_sweep(spec | {"recipe": recipe_from(PIPELINES["neighbours"]())}, {"b": weighted})
+
+
 def test_a_fitted_bare_estimator_still_runs_in_planted_worlds_and_the_report_says_how():
     recipe = recipe_from(LogisticRegression().fit(TABLE[["age", "arrears"]], TABLE["bad"]))
     spec = {"recipe": recipe, "worlds": [{"kind": "flat"}], "severities": [0], "replicates": 1}
