@@ -22,7 +22,7 @@ from cldd_service import connect
 RECIPES_A_CASE = 3
 
 
-def run(cldd: Client, case: Case) -> Iterator[Row]:
+def run(cldd: Client, case: Case, with_verdicts: bool) -> Iterator[Row]:
     """Each lender tries a few of the recipes, and forecasts with one, drawn at random."""
     rng = Streams(case.seed, (repr(case),)).rng("recipes")
     names = [*case.recipes, *([JUST_PASSES] if case.scale != "none" else [])]
@@ -32,7 +32,8 @@ def run(cldd: Client, case: Case) -> Iterator[Row]:
     except BadInput as refusal:
         yield {"part": "book", "refused": refusal.code}
         return
-    yield from ({"part": "verdict", **row} for row in verdicts(cldd, case, book_id, book, chosen))
+    if with_verdicts:
+        yield from ({"part": "verdict", **row} for row in verdicts(cldd, case, book_id, book, chosen))
     yield {"part": "forecast", "recipe": challenger, **forecast(cldd, case, book_id, book, challenger)}
 
 
@@ -42,6 +43,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=2028)
     parser.add_argument(
         "--rows", type=Path, help="Keep every row in this file, and carry on from those in it."
+    )
+    parser.add_argument(
+        "--forecasts", action="store_true", help="Leave out the verdicts, which take longest."
     )
     asked = parser.parse_args()
     if "CLDD_TEST_DATA" not in os.environ:
@@ -61,7 +65,7 @@ def main() -> None:
                         "case": repr(case),
                         **{name: getattr(case, name) for name in ("book", "lender", "noise", "scale")},
                     }
-                    rows = [json.dumps(about | row) + "\n" for row in run(cldd, case)]
+                    rows = [json.dumps(about | row) + "\n" for row in run(cldd, case, not asked.forecasts)]
                     with kept.open("a") as file:
                         file.writelines(rows)
         every = pd.DataFrame(map(json.loads, kept.read_text().splitlines()))

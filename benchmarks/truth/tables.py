@@ -15,6 +15,7 @@ def _table(heading: list[str], rows: Iterable[list[str]]) -> str:
 
 def _groups(rows: pd.DataFrame, *columns: str) -> Iterable[tuple[str, pd.DataFrame]]:
     yield "**All**", rows
+    yield "**With a score**", rows[rows["scale"] != "none"]
     for column in columns:
         yield from (
             (f"{column.capitalize()}: {name}", part) for name, part in rows.groupby(column, sort=False)
@@ -40,23 +41,18 @@ def report(rows: pd.DataFrame) -> str:
     verdicts, refused = rows[rows["part"] == "verdict"], rows["refused"].notna()
     forecasts = rows[(rows["part"] == "forecast") & ~refused]
     heading = ["Eligible", "Underpriced", "Sound", "Underpriced, frontier alone", "Sound, frontier alone"]
-    parts = [
-        _table(
-            heading,
-            (
-                [name, *_eligible(part)]
-                for name, part in _groups(verdicts, "book", "lender", "noise", "scale", "recipe")
-            ),
-        ),
-        f"Decisions: {verdicts['decision'].value_counts().to_dict()}. Refusals: "
-        f"{rows['refused'].value_counts().to_dict()}.",
+    kinds, parts = ("book", "lender", "noise", "scale"), []
+    if len(verdicts):
+        parts.append(
+            _table(heading, ([name, *_eligible(part)] for name, part in _groups(verdicts, *kinds, "recipe")))
+        )
+        parts.append(f"Decisions: {verdicts['decision'].value_counts().to_dict()}.")
+    parts += [
         _table(
             ["", "Covered", "Width", *METHODS],
-            (
-                [name, *_forecasts(part)]
-                for name, part in _groups(forecasts, "book", "lender", "noise", "scale")
-            ),
+            ([name, *_forecasts(part)] for name, part in _groups(forecasts, *kinds)),
         ),
+        f"Refusals: {rows['refused'].value_counts().to_dict()}.",
         *(
             f"Test lending loses {forecasts[name].median():.2f} times as much as uniform funding, {name}."
             for name in ("against declines", "against swap-ins")

@@ -20,6 +20,8 @@ class Estimate:
     """The rate if the lender knew more than it seems to have."""
     error: float
     """The standard error of the rate's logarithm, from the number of loans alone."""
+    hedged: float
+    """The rate averaged over what the lender may have known. Verdicts rest on this and `cautious`."""
 
 
 def corrected(assumed: Estimate, pd: Floats, bad: Floats, stands_for: Floats) -> Estimate:
@@ -41,7 +43,19 @@ def corrected(assumed: Estimate, pd: Floats, bad: Floats, stands_for: Floats) ->
     low, rate, high = assumed.rate * np.exp(np.interp([0.025, 0.5, 0.975], mass / mass[-1], multiple))
     left = min(np.log(high / low) / np.log(assumed.high / assumed.low), 1) ** 2
     error = np.sqrt(left * assumed.error**2 + (1 - left) * (np.log(high / rate) / Z) ** 2)
-    return Estimate(*map(float, (rate, low, high, rate * (assumed.cautious / assumed.rate) ** left, error)))
+    return Estimate(
+        *map(
+            float,
+            (
+                rate,
+                low,
+                high,
+                rate * (assumed.cautious / assumed.rate) ** left,
+                error,
+                rate * (assumed.hedged / assumed.rate) ** left,
+            ),
+        )
+    )
 
 
 def mixed(first: Estimate, second: Estimate, share: float) -> Estimate:

@@ -131,6 +131,10 @@ class RiskModel:
         return self._scenario(self.unlogged.central, self.unseen)
 
     @cached_property
+    def likeliest(self) -> Scenario:
+        return self._scenario(self.unlogged.likeliest, (self.unseen + KNOCK_OUT * self.knocked_out) / 2)
+
+    @cached_property
     def hopeful(self) -> Scenario:
         return self._scenario(self.unlogged.low, 0)
 
@@ -152,7 +156,7 @@ class RiskModel:
         stands_for = self.weight[loans] / book.explore_probability[loans]
         found = corrected(
             self._assumed(np.flatnonzero(covered)),
-            self.central.pd[loans],
+            self.likeliest.pd[loans],
             book.test_outcome[loans],
             stands_for,
         )
@@ -171,7 +175,9 @@ class RiskModel:
         above = max(math.log(cautious / rate), 0) + share @ self.unseen[rows]
         down = math.hypot(max(math.log(rate / low), 0), MISS_BELOW, noise)
         high = min(rate * math.exp(math.hypot(above, MISS_ABOVE, noise)), 1)
-        return Estimate(rate, rate * math.exp(-down), high, max(cautious, rate), error)
+        likeliest = float(share @ self.likeliest.pd[rows])
+        low = min(rate * math.exp(-down), likeliest * math.exp(-noise))
+        return Estimate(likeliest, low, max(high, likeliest), max(cautious, rate), error, rate)
 
     def learning_from(self, challenger: Floats) -> RiskModel:
         """Use what a challenger clearly knows beyond the book's columns, since it chose its swap-ins so."""
@@ -187,7 +193,7 @@ class RiskModel:
             return self
         informed = copy(self)
         informed.unlogged, informed.columns, informed.priors = self.unlogged, columns, priors
-        for scenario in ("central", "hopeful", "cautious"):
+        for scenario in ("central", "likeliest", "hopeful", "cautious"):
             vars(informed).pop(scenario, None)
         return informed
 

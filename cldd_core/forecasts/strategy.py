@@ -39,8 +39,8 @@ class Strategy:
     def _columns(self) -> Floats:
         """What is summed over a cell. An open loan counts at the PD that the risk model gives it."""
         book, open_loans = self.book, (self.book.funded & ~self.book.known)[self.modelled]
-        bad = np.full(len(book), self.risk.central.pd[open_loans].mean() if open_loans.any() else 0.0)
-        bad[self.modelled] = self.risk.central.pd
+        bad = np.full(len(book), self.risk.likeliest.pd[open_loans].mean() if open_loans.any() else 0.0)
+        bad[self.modelled] = self.risk.likeliest.pd
         bad, lent = np.where(book.known, book.bad, bad), self.weight * self.amount
         return np.array([self.weight, self.weight * self.pd, self.weight * bad, lent, lent * bad])
 
@@ -57,7 +57,7 @@ class Strategy:
         size, priced, bad, lent, lost = (np.bincount(cell, each, 4) for each in self._columns)
         kept, moved, dropped, left = range(4)
         forecast = self._forecast(cell == moved) if counts[moved] else None
-        swapped = forecast or Estimate(0, 0, 0, 0, 0)
+        swapped = forecast or Estimate(0, 0, 0, 0, 0, 0)
         by_amount = self._by_amount(cell == moved) if forecast else 1
 
         def ranged(real: float, error: float, exposed: float, most: float) -> tuple[float, float, float]:
@@ -138,7 +138,7 @@ class Strategy:
     def _by_amount(self, declines: Flags) -> float:
         """Their bad rate by amount over that by count."""
         rows = np.flatnonzero(self._sampled(declines))
-        pd, weight = self.risk.central.pd[rows], self.risk.weight[rows]
+        pd, weight = self.risk.likeliest.pd[rows], self.risk.weight[rows]
         return float(
             np.average(pd, weights=weight * self._sampled_amount[rows]) / np.average(pd, weights=weight)
         )

@@ -35,6 +35,12 @@ class Unlogged:
         return _shift(self.chance / 2, self.size - DOUBT)
 
     @property
+    def likeliest(self) -> float:
+        """Close to the likelier explanation's shift, since a value between the two is right for neither."""
+        odds = (self.chance / max(1 - self.chance, 1e-9)) ** 4 / 7
+        return IF_NOISE / 2 + (self.size - IF_NOISE / 2) * odds / (1 + odds)
+
+    @property
     def central(self) -> float:
         return _shift(self.chance, self.size)
 

@@ -38,7 +38,7 @@ def _more(error: float, room: float) -> str:
 def swap_in_risk(found: SwapIns, estimate: Estimate, forecast: bool) -> Finding:
     priced, error = max(found.mean_pd, FLOOR), estimate.error
     limit, under = FORECAST_LIMIT if forecast else KNOWN_LIMIT, max(estimate.cautious, FLOOR) / priced
-    over = priced / max(estimate.rate, FLOOR)
+    over = priced / max(estimate.hedged, FLOOR)
     results = {_beyond(under, limit, error), _beyond(over, KNOWN_LIMIT, error)}
     room = min(math.log(limit / under), math.inf if over <= KNOWN_LIMIT else 0)
     result: Result = "fail" if "fail" in results else "pass" if room >= Z * error else "undecided"
@@ -67,7 +67,9 @@ def observed(bad: Floats | Flags, weight: Floats, borrower: Index) -> Estimate:
     misses = np.bincount(borrower, weight * (bad - rate))
     error = math.sqrt(misses @ misses + unit**2 / 2) / (weight @ bad + unit / 2)
     padded = rate or 0.5 / len(bad)
-    return Estimate(rate, rate / math.exp(2 * error), min(padded * math.exp(2 * error), 1), padded, error)
+    return Estimate(
+        rate, rate / math.exp(2 * error), min(padded * math.exp(2 * error), 1), padded, error, rate
+    )
 
 
 def funded_level(pd: Floats, bad: Flags, weight: Floats, borrower: Index) -> Finding:

@@ -25,7 +25,9 @@ def write_history(service):
     ids["monitor_id"] = add_monitor(developer, name=POLICY_NAME)
     ok(send(developer, ids["monitor_id"], 0))
     terms = {"cutoff": 0.2, "expected_bad_rate": 0.1, "typical_amount": 900, "eligible_per_month": 50}
-    experiment = developer.add("experiments", {"name": POLICY_NAME, "budget": 1e5, "outcome_window_days": 90, **terms})
+    experiment = developer.add(
+        "experiments", {"name": POLICY_NAME, "budget": 1e5, "outcome_window_days": 90, **terms}
+    )
     ids["experiment_id"] = experiment["id"]
     developer.add(f"experiments/{experiment['id']}/assignments", {"id": "A1", "pd": 0.1, "amount": 900})
     service.work()

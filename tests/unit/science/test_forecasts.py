@@ -97,7 +97,7 @@ def test_test_loans_overrule_a_wrong_assumption_and_narrow_the_range(found):
         loans = moved[rng.random(len(moved)) < chance[moved]]
         bad = rng.random(len(loans)) < truth[loans]
         found = corrected(
-            Estimate(rate, rate / 1.5, rate * 1.8, rate, 0.1), TRUTH[loans], bad, 1 / chance[loans]
+            Estimate(rate, rate / 1.5, rate * 1.8, rate, 0.1, rate), TRUTH[loans], bad, 1 / chance[loans]
         )
         covered.append(found.low < truth[moved].mean() < found.high)
     print(np.mean(covered))
