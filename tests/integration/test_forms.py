@@ -60,6 +60,7 @@ def test_a_holdouts_check_points_at_the_tick_that_confirms_what_it_doubts(servic
     assert ok(validator.get("/v1/frames"))[0]["manifest"]["criteria"]["max_risk"] == 0.05
 
 
+@pytest.mark.slow
 def test_an_onnx_model_is_uploaded_with_its_policy_and_a_copy_keeps_it(service):
     user = service.user()
     visitor, model = signed_in(service, user), onnx_model([node("Identity", ["x"], ["out"])])
@@ -100,6 +101,7 @@ def test_bad_input_is_named_beside_its_field_and_starts_nothing(service, entered
     assert ok(user.get("/v1/jobs")) == []
 
 
+@pytest.mark.slow
 def test_a_promotion_does_not_replace_a_champion_that_its_page_did_not_name(service):
     developer, validator = service.user(), service.user("validator", "risk")
     validator.add("standards", quick_standard())

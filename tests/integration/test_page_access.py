@@ -103,7 +103,15 @@ def test_every_listed_page_exists():
     assert ALLOWED.keys() <= {*ROUTES, *(route.split()[1] for route in ROUTES)}
 
 
-@pytest.mark.parametrize("role", sorted(ANYONE))
+@pytest.mark.parametrize(
+    "role",
+    [
+        "auditor",
+        "developer",
+        "stranger",
+        *(pytest.param(role, marks=pytest.mark.slow) for role in sorted(RELEASERS)),
+    ],
+)
 def test_each_role_reaches_exactly_its_pages(used_service, ids, role):
     visitor = (
         used_service.http if role == "stranger" else signed_in(used_service, used_service.user(role, TEAM))
