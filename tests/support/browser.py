@@ -81,7 +81,8 @@ _CUT_OFF = """[document.documentElement, ...document.querySelectorAll('main *')]
     .filter((part) => part === document.documentElement || getComputedStyle(part).overflowX !== 'visible')
     .map((part) => part.outerHTML.replace(/\\s+/g, ' ').slice(0, 300))"""
 _WATCH_FOCUS = """() => {
-    const controls = document.querySelectorAll('a[href], button, input, select, textarea, summary, pre[tabindex]');
+    const controls = document.querySelectorAll(
+        'a[href], button, input, select, textarea, summary, pre[tabindex]');
     window.unreached = new Set([...controls].filter((each) => each.checkVisibility() && !each.disabled));
     addEventListener('focusin', ({ target }) => {
         if (getComputedStyle(target).outlineStyle !== 'none') unreached.delete(target);
