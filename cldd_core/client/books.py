@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from cldd_core.books.spec import StoredBook
     from cldd_core.policies.spec import StoredPolicy
+    from cldd_core.records.sharing import Sharing
 
 _BOOK, _POLICY = "books.spec:StoredBook", "policies.spec:StoredPolicy"
 
@@ -32,6 +33,15 @@ class BookCalls(Calls):
         """
         form = {name: _form_values(value) for name, value in options.items() if value is not None}
         return self._read(_BOOK, self._upload("/v1/books", table, form))
+
+    def share_book(self, book: Ref, teams: Sequence[str] = (), everyone: bool = False) -> Sharing:
+        """Set which other teams may qualify under a standard that names a book.
+
+        book: Its ID.
+        teams, everyone: Those teams, or all. With neither, it is shared with none.
+        """
+        body = {"teams": teams, "everyone": everyone}
+        return self._read("records.sharing:Sharing", self._post(f"/v1/books/{in_path(book)}/sharing", body))
 
     def books(self) -> list[StoredBook]:
         return self._get(_BOOK, "/v1/books")

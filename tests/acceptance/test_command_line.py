@@ -4,6 +4,7 @@ import pytest
 
 from cldd_core.errors import BadInput
 from cldd_service.cli.spec_files import read_spec
+from tests.support.holdout import loans
 from tests.support.servers import free_port
 from tests.support.service import SOUND, quick_standard
 
@@ -60,3 +61,10 @@ def test_a_broken_spec_is_refused(tmp_path, content):
     (tmp_path / "spec").write_bytes(content)
     with pytest.raises(BadInput):
         read_spec(tmp_path / "spec")
+
+
+def test_a_book_is_named_after_its_file_and_shared_by_a_command(shell):
+    (shell.folder / "Spring.csv").write_text(loans(rows=200).to_csv(index=False))
+    book = shell.json("book", "add", "Spring.csv", "--outcome", "status", "--bad", "Charged Off")["id"]
+    assert shell.json("book", "share", book, "--team", "loans") == {"teams": ["loans"], "everyone": False}
+    assert all(said in shell.run("ledger", "--json").stdout for said in ('"name":"Spring"', "book.shared"))

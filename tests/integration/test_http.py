@@ -141,6 +141,8 @@ def test_every_example_in_the_reference_works(used_service, history, tmp_path):
     tables["declines"] = pd.DataFrame(
         {"id": [f"D{n}" for n in range(200)], "pd": 0.1, "amount": 4000, "outcome": None}
     )
+    live = {"issued": "2026-06-02", "pd": 0.04, "status": "current", "defaulted": None, "income": 41_000}
+    tables["june"] = pd.DataFrame({"loan": [f"J{n}" for n in range(50)], **live})
     for name, table in tables.items():
         table.to_csv(tmp_path / f"{name}.csv", index=False)
     variables = {
@@ -153,7 +155,7 @@ def test_every_example_in_the_reference_works(used_service, history, tmp_path):
     in_order = sorted(
         examples,
         key=lambda path: (
-            path not in ("/v1/books", "/v1/experiments", "/v1/rollbacks"),
+            path not in ("/v1/books", "/v1/experiments", "/v1/monitors", "/v1/rollbacks"),
             "{" in path,
             "exposures" in path or "retire" in path,
         ),
@@ -171,6 +173,9 @@ def test_every_example_in_the_reference_works(used_service, history, tmp_path):
                     rows[rows.fund == 1].assign(outcome="open").to_csv(tmp_path / "test-loans.csv")
                 continue
             answer = json.loads(done.stdout)
+            if path.endswith("/clear"):  # the request is understood, and this monitor is not red
+                assert answer["code"] == "nothing-to-clear"
+                continue
             assert "remedy" not in answer, (path, answer)
             if path in ("/v1/books", "/v1/experiments"):
                 variables[f"{path[4:-1].upper()}_ID"] = answer["id"]

@@ -35,7 +35,7 @@ def admit(db: Database, caller: Caller, report_id: str) -> None:
 
 
 def record_seen(tx: sa.Connection, caller: Caller, monitor_id: str, number: int) -> None:
-    if not caller.oversees and number > seen_up_to(tx, monitor_id):
+    if not caller.oversees and caller.role != "auditor" and number > seen_up_to(tx, monitor_id):
         caller.record(tx, SEEN, monitor_id, caller.team, number=number)
 
 

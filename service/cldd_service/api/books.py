@@ -3,7 +3,8 @@ from typing import Annotated
 from fastapi import Form, UploadFile
 
 from cldd_core.books.spec import BookSpec, StoredBook
-from cldd_core.registry import books
+from cldd_core.records.sharing import Sharing
+from cldd_core.registry import books, names, sharing
 from cldd_core.registry.access import Permission
 from cldd_core.spec import Id
 from cldd_service.api.context import Db, Limit, Offset, Parts, Who, guarded_router, needs
@@ -25,7 +26,9 @@ def add_book(
 ) -> StoredBook:
     """Store a loan book and say what was understood from it. The same table gives the same ID."""
     spec = BookSpec.parse(form.model_dump(exclude={"file"}))
-    return read_apart(service, books.add, caller, form.file.file, spec)
+    book = read_apart(service, books.add, caller, form.file.file, spec)
+    names.after_file(service.db, caller, book.id, form.file.filename)
+    return book
 
 
 @router.get("/books")
@@ -36,3 +39,14 @@ def list_books(db: Db, caller: Who, limit: Limit = 100, offset: Offset = 0) -> l
 @router.get("/books/{book_id}")
 def get_book(db: Db, caller: Who, book_id: Id) -> StoredBook:
     return books.get(db, caller, book_id)
+
+
+@router.get("/books/{book_id}/sharing")
+def get_sharing(db: Db, caller: Who, book_id: Id) -> Sharing:
+    return sharing.get(db, caller, book_id)
+
+
+@router.post("/books/{book_id}/sharing", openapi_extra=needs(Permission.SUBMIT))
+def share_book(db: Db, caller: Who, book_id: Id, wanted: Sharing) -> Sharing:
+    """Set which other teams may qualify under a standard that names the book."""
+    return sharing.share(db, caller, book_id, wanted)

@@ -9,6 +9,7 @@ from cldd_core.canonical import digest
 from cldd_core.errors import Forbidden
 from cldd_core.records.job import Job, SealedReport
 from cldd_core.registry import reports
+from cldd_core.registry.names import Names
 from cldd_core.render.html import CONTENT_POLICY, report_html
 from cldd_core.spec import Id
 from cldd_core.store.sealed import Sealed
@@ -81,6 +82,8 @@ def get_page(db: Db, caller: Who, report_id: Id, detail: WithDetail = True) -> H
     if detail and sealed.document().get("detail_digest"):
         with suppress(Forbidden):
             figures = reports.read_detail(db, caller, report_id).content
-    page = DRAWINGS.drawn(report_html, sealed.content, figures).encode()
+    page = DRAWINGS.drawn(
+        report_html, sealed.content, figures, Names(db, caller).in_report(sealed.content + (figures or b""))
+    ).encode()
     headers = {"Content-Security-Policy": CONTENT_POLICY, "Cache-Control": "no-store"}
     return HTMLResponse(page, headers={**headers, "ETag": f'"{digest(page)}"'})

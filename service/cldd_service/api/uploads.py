@@ -1,11 +1,8 @@
 """Uploaded tables. They are only ever in files with no name, so that a crash leaves none behind."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from io import IOBase
 from typing import IO, cast
-
-from fastapi import UploadFile
 
 from cldd_core.books.spec import MAX_FILE_BYTES
 from cldd_service.api.context import Service
@@ -22,9 +19,3 @@ def read_apart[Result](service: Service, use_case: Callable[..., Result], *args:
     return service.readers.run(  # type: ignore[no-any-return]
         with_database, use_case, *args, file=cast("IO[bytes] | None", file)
     )
-
-
-@contextmanager
-def on_disk(upload: UploadFile) -> Iterator[IO[bytes]]:
-    """An upload, for a use case that must run in the server's own process."""
-    yield upload.file

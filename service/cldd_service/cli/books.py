@@ -97,6 +97,21 @@ def example(
     answer(written, as_json, lambda each: say(*(f"Wrote {path}" for path in each["files"])))
 
 
+@book.command("share")
+def share_book(
+    book_id: Annotated[str, typer.Argument(metavar="BOOK_ID", help="A book that a standard names.")],
+    team: list[str] | None = _several("TEAM", "A team that may qualify on it."),
+    everyone: bool = typer.Option(False, "--everyone", help="Share it with every team."),
+    as_json: AsJson = False,
+) -> None:
+    """Set whom a book is shared with. With no option, it is shared with nobody."""
+
+    def show(shared: dict[str, Any]) -> None:
+        say(f"Shared with {'every team' if shared['everyone'] else ', '.join(shared['teams']) or 'nobody'}.")
+
+    answer(connect().share_book(book_id, team or [], everyone), as_json, show)
+
+
 @book.command("list")
 def list_books(as_json: AsJson = False) -> None:
     """List the newest books."""

@@ -19,6 +19,7 @@ _MANIFEST = {
 _FRAME = {"file": "@holdout.csv", "manifest": json.dumps(_MANIFEST)}
 
 BODIES: dict[str, dict[str, Any]] = {
+    "/v1/books/{book_id}/sharing": {"teams": ["loans"]},
     "/v1/policies": _POLICY,
     "/v1/standards": {"name": "cards-2027", "frontier": {"worlds": [{"kind": "flat"}]}},
     "/v1/sweeps": {"recipe": _RECIPE, "worlds": [{"kind": "flat"}], "replicates": 5},

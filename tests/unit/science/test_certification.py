@@ -137,5 +137,9 @@ def test_a_constant_model_holds_the_calibration_rule_but_not_the_decision_rule()
     plan = plan_of(CONSTANT, worlds=[{"kind": "flat"}], replicates=21, severities=[0], required_severity=0)
     report = QUALIFICATION.run_here(plan, InMemory()).report
     lever = report.worlds[0].levers[0]
-    assert (lever.calibration.certified, lever.decision.certified, report.passed) == (0, None, False)
+    assert (lever.calibration.hold_rates[0].held, lever.decision.hold_rates[0].held) == (
+        report.replicates_run,
+        0,
+    )
+    assert (lever.decision.certified, report.passed) == (None, False)
     assert lever.decision.first_failures["auc"] == 21
