@@ -177,5 +177,5 @@ def test_every_example_in_the_reference_works(used_service, history, tmp_path):
                 assert answer["code"] == "nothing-to-clear"
                 continue
             assert "remedy" not in answer, (path, answer)
-            if path in ("/v1/books", "/v1/experiments"):
+            if path in ("/v1/books", "/v1/experiments", "/v1/monitors"):
                 variables[f"{path[4:-1].upper()}_ID"] = answer["id"]

@@ -142,4 +142,4 @@ def test_a_constant_model_holds_the_calibration_rule_but_not_the_decision_rule()
         0,
     )
     assert (lever.decision.certified, report.passed) == (None, False)
-    assert lever.decision.first_failures["auc"] == 21
+    assert lever.decision.first_failures["auc"] == report.replicates_run == 8
