@@ -41,7 +41,7 @@ def test_ece_known_answers(pd, bad, weight, bins, expected):
 def test_reliability_agrees_with_scikit_learn():
     pd, chance = np.random.default_rng(0).random((2, 2000))
     bins = reliability(pd, chance < pd**2)
-    observed, predicted = calibration_curve(chance < pd**2, pd, n_bins=10)
+    observed, predicted = calibration_curve(chance < pd**2, pd, n_bins=10, strategy="uniform")
     assert bins.observed / bins.weight == pytest.approx(observed)
     assert bins.predicted / bins.weight == pytest.approx(predicted)
 
