@@ -35,6 +35,7 @@ def reader(shell, real_data):
     return shell
 
 
+@pytest.mark.slow
 def test_the_readme_goes_from_nothing_to_a_hold_a_pass_and_a_forecast(shell):
     commands, code = blocks("README.md", "sh"), blocks("README.md", "python")
     said = paste(shell, ["bash"], commands)
@@ -60,6 +61,7 @@ def test_ten_lines_of_python_do_the_same(shell):
     assert "<svg" in (shell.folder / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_the_tutorial(shell):
     shell.serve()
     assert "eligible:registry-review" in paste(shell, ["bash", "-e"], blocks("docs/start/tutorial.md", "sh"))
@@ -77,12 +79,14 @@ def test_the_demo_tells_the_same_story_over_http(shell):
     ]
 
 
+@pytest.mark.slow
 def test_the_holdout_page_goes_from_a_file_to_a_gate_answer(reader):
     said = paste(reader, ["bash", "-e"], blocks("docs/tasks/holdouts.md", "sh"))
     assert "Look: 1 of 1" in said
     assert "eligible:registry-review" in said
 
 
+@pytest.mark.slow
 def test_the_python_page(reader):
     assert paste(reader, [sys.executable], blocks("docs/reference/python.md", "python")).startswith(
         "5960 1189 []"

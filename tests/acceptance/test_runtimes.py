@@ -64,7 +64,8 @@ def test_rows_are_identical_across_runtimes_worker_counts_and_a_restart(
         local.run("sweep", spec, "--csv", "rows.csv")
 
     addresses = {"CLDD_DATABASE_URL": postgres.new_database(), "CLDD_BROKER_URL": redis_server.url}
-    assert {*addresses, "CLDD_METRICS_TOKEN"} == set(services["worker"]["environment"])
+    optional = {"CLDD_METRICS_TOKEN", "CLDD_WEBHOOK_URL", "CLDD_WEBHOOK_SECRET"}
+    assert {*addresses, *optional} == set(services["worker"]["environment"])
     with closing(Shell(tmp_path / "celery", CLDD_WORKERS="1", **addresses)) as stack:
         port = free_port()
         here = {"0.0.0.0": "127.0.0.1", "8000": port}

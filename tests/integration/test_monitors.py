@@ -159,7 +159,8 @@ def test_a_monitor_is_withheld_from_its_team_while_a_frame_of_its_loans_is_blind
     assert send(bank.developer, monitor, 13, loans()[["loan", "status"]]).status_code == 403
     assert not [e for e in bank.developer.get("/v1/ledger").json()["entries"] if "status" in e["facts"]]
     bank.service.http.post("/sign-in", data={"token": bank.developer.token})
-    assert "is withheld" in bank.service.http.get("/reports").text
+    assert "Open it for the result" in bank.service.http.get("/reports").text
+    assert "is withheld" in bank.service.http.get(f"/reports/{report}").text
     assert monitor in bank.validator.get(f"/v1/frames/{frame}").json()["notes"][-1]
     bank.evaluate(policy, frame)
     assert bank.reasons(policy) == []

@@ -9,7 +9,7 @@ from tests.support.tampering import faults, stored, tamper
 
 # Every other table, whoever adds it, must be append-only.
 WORKING_STATE = {"alembic_version", "tokens", "jobs", "units", "runtimes", "ledger_head"}
-WORKING_STATE |= {"webhook_cursor", "webhook_messages", "webhook_eligible", "shared_work"}
+WORKING_STATE |= {"webhook_cursor", "webhook_messages", "webhook_eligible", "shared_work", "sessions"}
 # No digest of the secret is published, and a lost reader is only recorded once more.
 NOT_IN_THE_LEDGER = {"service_secret", "gate_readers"}
 

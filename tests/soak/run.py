@@ -137,8 +137,10 @@ def _changed(admin, ids, seen, undisturbed):
         if served != seen.get(report_id, served):
             yield f"{report_id} changed after it was sealed."
         # The report holds its table's digest, so this compares every row too.
-        if _timeless(json.loads(served)) != _timeless(expected):
-            yield f"{report_id} differs from an undisturbed run: {served[:200]}"
+        got, wanted = _timeless(json.loads(served)), _timeless(expected)
+        both = {key: (got.get(key), wanted.get(key)) for key in got | wanted}
+        if differing := {key: pair for key, pair in both.items() if pair[0] != pair[1]}:
+            yield f"{report_id} differs from an undisturbed run: {str(differing)[:600]}"
 
 
 def _timeless(report):
