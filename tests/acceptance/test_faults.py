@@ -111,7 +111,7 @@ def test_cancelling_ends_a_unit_even_inside_native_code(stack, rig):
     job.ends_as_if_undisturbed(stack.admin)
 
 
-@both
+@on_either
 def test_sigterm_finishes_the_unit_in_hand_and_takes_no_other(stack, rig):
     job = rig()
     child = job.caught()

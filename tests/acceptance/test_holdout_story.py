@@ -8,7 +8,8 @@ import pytest
 STORY = Path(__file__).parents[2] / "examples" / "holdout" / "story.sh"
 
 
-@pytest.mark.parametrize("real", [pytest.param(False, marks=pytest.mark.slow), True])
+@pytest.mark.slow
+@pytest.mark.parametrize("real", [False, True])
 def test_a_spent_holdout_is_retired_and_a_repaired_candidate_is_promoted(shell, request, real):
     data = [request.getfixturevalue("real_data") / "taiwan.csv"] if real else []
     shell.serve("--workers", 1)

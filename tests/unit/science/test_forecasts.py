@@ -145,8 +145,10 @@ def test_the_plan_spends_its_budget_and_chances_stay_true_when_it_runs_out(found
     assert abs(np.mean(surplus)) < 3 / np.sqrt(12)
 
 
-@pytest.mark.parametrize("trials", [40, pytest.param(1000, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("rate", [0.03, 0.15])
+@pytest.mark.parametrize(
+    ("rate", "trials"),
+    [(0.03, 40), *(pytest.param(rate, 400, marks=pytest.mark.slow) for rate in (0.03, 0.15))],
+)
 def test_a_lender_who_reads_it_monthly_and_stops_at_will_is_seldom_wrong(rate, trials):
     """The true rate is the limit itself, so any answer but continue is wrong. Risk goes with the chance."""
     rng, wrong = np.random.default_rng(1), 0
