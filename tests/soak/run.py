@@ -144,4 +144,6 @@ def _changed(admin, ids, seen, undisturbed):
 
 
 def _timeless(report):
-    return {key: value for key, value in report.items() if key not in BY_THE_CLOCK}
+    # A monitor's update is named after the ledger's head, which depends on what else has happened by then.
+    varying = (*BY_THE_CLOCK, "id") if report["kind"] == "monitor" else BY_THE_CLOCK
+    return {key: value for key, value in report.items() if key not in varying}
