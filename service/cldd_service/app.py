@@ -12,7 +12,6 @@ from cldd_core.registry import standards
 from cldd_core.settings import Settings
 from cldd_core.store.database import Database
 from cldd_migrations import schema
-from cldd_service import web
 from cldd_service.api import (
     books,
     committee,
@@ -36,7 +35,6 @@ from cldd_service.api.edge import Edge
 from cldd_service.api.metrics import Metrics
 from cldd_service.api.traffic import Traffic
 from cldd_service.api.waiting import WaitingRoom
-from cldd_service.web import wrong_address
 from cldd_worker import webhooks
 from cldd_worker.attention import Attention
 from cldd_worker.dispatcher import Dispatcher, driver_for
@@ -117,9 +115,17 @@ def create_app(settings: Settings, local_token: str | None = None) -> FastAPI:
         health,
     ):
         app.include_router(feature.router)
+    if not local_token:  # no browser reaches a command's own service
+        _add_pages(app)
+    return app
+
+
+def _add_pages(app: FastAPI) -> None:
+    from cldd_service import web  # they would slow every local command
+    from cldd_service.web import wrong_address
+
     web.install(app)
     wrong_address.install(app)
-    return app
 
 
 def _provider(settings: Settings) -> Provider | None:
