@@ -103,7 +103,7 @@ def test_real_card_decisions_fall_outside_the_default_recipes_envelope(real_data
     assert check.resembles.low > 0.6
 
 
-def test_anchor_on_a_book_with_few_defaults_was_held_back_by_small_cohorts():
+def test_anchor_on_a_book_with_few_defaults_holds_to_severity_six_tenths():
     table, _ = lender(30_000, seed=4, level=-3.45, rate=1)
     book, summary = read(table.drop(columns="score").assign(bureau=table.score), incumbent_score=None)
     spec = example("anchor.yaml") | {
