@@ -58,7 +58,7 @@ DRAWING = threading.Event()
 DRAWN = []
 
 
-def slow_page(sealed, detail):
+def slow_page(sealed, detail, names):
     DRAWN.append(sealed)
     assert DRAWING.wait(60)
     return "<p>A page"

@@ -71,7 +71,9 @@ def test_every_kind_has_a_whole_page(gallery, kind):
     assert re.findall("<h2>(.*)</h2>", page.text)[-3:] == ["Assumptions", "What is not claimed", "Digests"]
     text = text_of(page)
     assert digest(sealed.content) in text
-    assert all(" ".join(note.replace("`", " ").split()) in text for note in sealed.json()["notes"])
+    notes = [" ".join(note.replace("`", " ").split()) for note in sealed.json()["notes"]]
+    parts = [part.strip() for note in notes for part in re.split(r"book_[0-9a-f]+", note)]  # shown by name
+    assert [part for part in parts if part not in text] == []
     assert not re.search(r"\b(nan|inf)\b|[ (]None[ ,)]", text)
     assert kind == "readout" or not re.search(r"\beligible\b", text)  # there it means: may get a test loan
     assert not re.search(r"<script|<b>x|\sstyle=|\ssrc=|href=\"(?!#|data:)", page.text)
